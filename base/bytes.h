@@ -1,0 +1,84 @@
+/* A borrowed span of bytes, and unaligned access to words. */
+#pragma once
+
+#include <endian.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define CLAMP(value, low, high) MIN(MAX(value, low), high)
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+
+/* A "padded" span is followed by this many readable bytes, so that loops need no tail case. */
+enum { PADDING_BYTES = 128 };
+
+struct bytes {
+    const char *data;
+    size_t size;
+};
+
+/* The two arguments of a "%.*s". */
+#define BYTES_ARGS(span) (int)(span).size, (span).data
+
+static inline struct bytes bytes_of(const char *text)
+{
+    return (struct bytes){text, strlen(text)};
+}
+
+static inline struct bytes bytes_after(struct bytes span, size_t skipped)
+{
+    return (struct bytes){span.data + skipped, span.size - skipped};
+}
+
+static inline bool bytes_equal(struct bytes a, struct bytes b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline int bytes_compare(struct bytes a, struct bytes b)
+{
+    size_t shared = MIN(a.size, b.size);
+    int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static inline uint64_t load_le64(const void *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return le64toh(word);
+}
+
+static inline uint64_t load_be64(const void *at)
+{
+    return __builtin_bswap64(load_le64(at));
+}
+
+/* memcpy without the call for short spans. Both sides are padded; the target's pad is spoilt. */
+static inline char *copy_padded(char *target, struct bytes source)
+{
+    if (LIKELY(source.size <= 32))
+        memcpy(target, source.data, 32);
+    else
+        memcpy(target, source.data, source.size);
+    return target + source.size;
+}
+
+/* How many of the first `limit` bytes two padded spans share. */
+static inline size_t shared_prefix(const char *a, const char *b, size_t limit)
+{
+    for (size_t at = 0; at < limit; at += 8) {
+        uint64_t difference = load_le64(a + at) ^ load_le64(b + at);
+        if (difference)
+            return MIN(at + (size_t)__builtin_ctzll(difference) / 8, limit);
+    }
+    return limit;
+}

@@ -1,0 +1,88 @@
+#include "base/cleanup.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+
+struct duty {
+    cleanup_action *action;
+    void *subject;
+};
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static ARRAY(struct duty) duties;
+static sigset_t ending_signals;
+
+static void *await_signal(void *unused)
+{
+    int number;
+    sigwait(&ending_signals, &number);
+    cleanup_run();
+    pthread_sigmask(SIG_UNBLOCK, &ending_signals, NULL);
+    signal(number, SIG_DFL);
+    raise(number);
+    return unused;
+}
+
+void cleanup_catch_signals(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    sigemptyset(&ending_signals);
+    sigaddset(&ending_signals, SIGINT);
+    sigaddset(&ending_signals, SIGTERM);
+    sigaddset(&ending_signals, SIGQUIT);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup */
+        sigaddset(&ending_signals, SIGHUP);
+
+    pthread_t thread;
+    pthread_sigmask(SIG_BLOCK, &ending_signals, NULL);
+    if (pthread_create(&thread, NULL, await_signal, NULL) == 0)
+        pthread_detach(thread);
+    else
+        pthread_sigmask(SIG_UNBLOCK, &ending_signals, NULL);
+}
+
+void cleanup_add(cleanup_action *action, void *subject)
+{
+    pthread_mutex_lock(&lock);
+    ARRAY_PUSH(duties, (struct duty){action, subject});
+    pthread_mutex_unlock(&lock);
+}
+
+static void perform(size_t index)
+{
+    struct duty duty = duties.items[index];
+    duties.count--;
+    memmove(duties.items + index, duties.items + index + 1, (duties.count - index) * sizeof duty);
+    duty.action(duty.subject);
+}
+
+void cleanup_now(void *subject)
+{
+    pthread_mutex_lock(&lock);
+    for (size_t index = 0; index < duties.count; index++) {
+        if (duties.items[index].subject == subject) {
+            perform(index);
+            break;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void cleanup_run(void)
+{
+    pthread_mutex_lock(&lock);
+    while (duties.count > 0)
+        perform(duties.count - 1);
+}
+
+void cleanup_remove_tree(void *path)
+{
+    remove_tree(path);
+}

@@ -1,0 +1,20 @@
+/* What must be undone however the process ends: by return, by Ctrl-C or for want of memory. */
+#pragma once
+
+typedef void cleanup_action(void *subject);
+
+/* Ignores SIGPIPE and SIGXFSZ. Hands SIGINT, SIGTERM, SIGHUP and SIGQUIT to a thread that cleans
+ * up and then dies of the signal. Call it before any other thread starts. */
+void cleanup_catch_signals(void);
+
+void cleanup_add(cleanup_action *action, void *subject);
+
+/* Runs the action for `subject` now, and forgets it. */
+void cleanup_now(void *subject);
+
+/* Runs every action, newest first, for a process that is about to end. Another thread that
+ * calls into this module afterwards waits for that end. */
+void cleanup_run(void);
+
+/* An action: remove_tree() on a path. */
+void cleanup_remove_tree(void *path);

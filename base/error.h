@@ -1,0 +1,38 @@
+/* Failures travel up as text that gains context; the entry point prints them once. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum error_kind {
+    ERROR_FATAL,     /* another attempt would fail too: bad data, a missing file, a full disk */
+    ERROR_USAGE,     /* the command line is wrong */
+    ERROR_RETRY,     /* this attempt failed, and costs its task one of --attempts */
+    ERROR_CANCELLED, /* the work is no longer wanted */
+    ERROR_LINK,      /* a peer stopped taking data */
+    ERROR_NO_ROUTE,  /* a peer was never reached */
+    ERROR_KINDS,
+};
+
+struct error {
+    enum error_kind kind;
+    char text[8192];
+};
+
+/* These return false, so that a function can `return error_set(...)`. "%m" works in them. */
+PRINTF_LIKE(3) bool error_raise(struct error *error, enum error_kind kind, const char *format, ...);
+PRINTF_LIKE(2) bool error_prefix(struct error *error, const char *format, ...);
+#define error_set(error, ...) (error_raise(error, ERROR_FATAL, __VA_ARGS__), false)
+#define error_usage(error, ...) (error_raise(error, ERROR_USAGE, __VA_ARGS__), false)
+#define error_retry(error, ...) (error_raise(error, ERROR_RETRY, __VA_ARGS__), false)
+
+/* Prints "zmr: TEXT" on stderr in one write, with control characters but LF and tab escaped. */
+PRINTF_LIKE(1) void notice(const char *format, ...);
+
+/* Appends `text` with what a terminal would act on as \xNN, except for the bytes in `kept`. */
+void append_printable(struct buffer *out, struct bytes text, const char *kept);
+
+/* The start of a value, fit to quote in a message: excerpt_of(value).text */
+struct excerpt {
+    char text[400];
+};
+struct excerpt excerpt_of(struct bytes value);

@@ -1,0 +1,144 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+/* A descriptor that we inherit may be non-blocking. */
+static bool worth_retrying(int fd, short events)
+{
+    if (errno == EAGAIN)
+        return poll(&(struct pollfd){fd, events, 0}, 1, -1) >= 0 || errno == EINTR;
+    return errno == EINTR;
+}
+
+bool write_all(int fd, struct bytes data)
+{
+    while (data.size > 0) {
+        ssize_t written = write(fd, data.data, data.size);
+        if (written >= 0)
+            data = bytes_after(data, (size_t)written);
+        else if (!worth_retrying(fd, POLLOUT))
+            return false;
+    }
+    return true;
+}
+
+static ssize_t read_until_full(int fd, char *target, size_t size, off_t offset)
+{
+    size_t done = 0;
+    while (done < size) {
+        ssize_t got = offset < 0 ? read(fd, target + done, size - done)
+                                 : pread(fd, target + done, size - done, offset + (off_t)done);
+        if (got == 0)
+            break;
+        if (got > 0)
+            done += (size_t)got;
+        else if (!worth_retrying(fd, POLLIN))
+            return -1;
+    }
+    return (ssize_t)done;
+}
+
+ssize_t read_all(int fd, void *target, size_t size)
+{
+    return read_until_full(fd, target, size, -1);
+}
+
+ssize_t read_all_at(int fd, void *target, size_t size, uint64_t offset)
+{
+    return read_until_full(fd, target, size, (off_t)offset);
+}
+
+bool read_file(const char *path, struct buffer *contents, struct error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = -1;
+    while (fd >= 0 && (got = read_all(fd, buffer_reserve(contents, 64 * KIB), 64 * KIB)) > 0)
+        contents->size += (size_t)got;
+    bool ok = got == 0 || error_set(error, "cannot read %s: %m", path);
+    close_fd(&fd);
+    return ok;
+}
+
+void close_fd(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+char *temp_folder_create(const char *parent, struct error *error)
+{
+    char *pattern = text_format("%s/zmr-XXXXXX", parent);
+    char *folder = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
+    if (!folder)
+        temp_error(error, parent);
+    free(pattern);
+    return folder;
+}
+
+int temp_file_create(const char *folder, struct error *error)
+{
+    char *path = text_format("%s/spill-XXXXXX", folder);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        temp_error(error, folder);
+    else
+        unlink(path);
+    free(path);
+    return fd;
+}
+
+bool temp_error(struct error *error, const char *folder)
+{
+    if (errno == EMFILE || errno == ENFILE)
+        return error_set(error, "cannot open a temporary file: %m; raise the limit with ulimit -n");
+    return error_set(error, "cannot write in the temporary folder %s: %m; name another with --temp",
+                     folder);
+}
+
+static void remove_tree_once(const char *path)
+{
+    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+        if (entry->fts_info == FTS_D) /* a command may have made it read-only */
+            chmod(entry->fts_accpath, S_IRWXU);
+        else if (entry->fts_info == FTS_DP || entry->fts_info == FTS_DNR)
+            rmdir(entry->fts_accpath);
+        else
+            unlink(entry->fts_accpath);
+    }
+    if (walk)
+        fts_close(walk);
+}
+
+void remove_tree(const char *path)
+{
+    /* A process on its way out may still add a file behind the walk. */
+    struct stat status;
+    for (int pass = 0; pass < 4 && lstat(path, &status) == 0; pass++)
+        remove_tree_once(path);
+}
+
+int wakeup_create(void)
+{
+    return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+}
+
+void wakeup_raise(int fd)
+{
+    eventfd_write(fd, 1);
+}
+
+void wakeup_clear(int fd)
+{
+    eventfd_t count;
+    eventfd_read(fd, &count);
+}

@@ -1,0 +1,14 @@
+libraries += [dependency('threads'), dependency('libxxhash').partial_dependency(compile_args: true)]
+sources += files(
+  'buffer.c',
+  'cleanup.c',
+  'counters.c',
+  'error.c',
+  'files.c',
+  'memory.c',
+  'process.c',
+  'random.c',
+  'units.c',
+  'vector.c',
+  'watch.c',
+)

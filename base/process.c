@@ -1,0 +1,146 @@
+#include "base/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/files.h"
+
+pid_t process_start(const struct process_plan *plan, struct error *error)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    const int standard[] = {plan->input, plan->output, plan->errors};
+    for (int fd = 0; fd < 3; fd++)
+        if (standard[fd] != fd)
+            posix_spawn_file_actions_adddup2(&actions, standard[fd], fd);
+    if (plan->kept_fd > STDERR_FILENO)
+        posix_spawn_file_actions_adddup2(&actions, plan->kept_fd, plan->kept_fd);
+    if (plan->folder)
+        posix_spawn_file_actions_addchdir_np(&actions, plan->folder);
+
+    sigset_t none, ignored_here;
+    sigemptyset(&none);
+    sigemptyset(&ignored_here);
+    sigaddset(&ignored_here, SIGPIPE);
+    sigaddset(&ignored_here, SIGXFSZ);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &ignored_here);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              (plan->own_group ? POSIX_SPAWN_SETPGROUP : 0));
+
+    const char *program = plan->program ? plan->program : plan->arguments[0];
+    pid_t pid;
+    int failure = posix_spawnp(&pid, program, &actions, &attributes, (char *const *)plan->arguments,
+                               plan->environment ? (char *const *)plan->environment : environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure == 0)
+        return pid;
+    error_raise(error, ERROR_FATAL, "cannot start %s: %s", plan->arguments[0], strerror(failure));
+    return -1;
+}
+
+int process_wait(pid_t pid)
+{
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status;
+}
+
+void process_describe_status(struct buffer *out, int status)
+{
+    if (!WIFSIGNALED(status)) {
+        buffer_format(out, "exit status %d", WEXITSTATUS(status));
+        return;
+    }
+    int number = WTERMSIG(status);
+    buffer_format(out, "signal %d", number);
+    if (sigabbrev_np(number))
+        buffer_format(out, " (SIG%s, %s)", sigabbrev_np(number), sigdescr_np(number));
+}
+
+bool pipe_create(int ends[2], struct error *error)
+{
+    return pipe2(ends, O_CLOEXEC) == 0 ||
+           error_set(error, "cannot open a pipe: %m; raise the limit with ulimit -n");
+}
+
+bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument, struct error *error)
+{
+    int failure = pthread_create(thread, NULL, body, argument);
+    return failure == 0 || error_set(error, "cannot start a thread: %s", strerror(failure));
+}
+
+/* The numbers after `label` in a file of the kernel's; 0 for each that is missing. */
+struct figures {
+    uint64_t first, second;
+};
+
+static struct figures read_figures(const char *path, const char *label)
+{
+    char text[4096] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char *at = fd >= 0 && read_all(fd, text, sizeof text - 1) > 0 ? strstr(text, label) : NULL;
+    close_fd(&fd);
+    struct figures figures = {0};
+    if (at) {
+        figures.first = strtoull(at + strlen(label), &at, 10);
+        figures.second = strtoull(at, NULL, 10);
+    }
+    return figures;
+}
+
+/* The tightest limit in `file` of this process's cgroup and those above it, as a count of periods
+ * where the file gives one; UINT64_MAX without any. */
+static uint64_t cgroup_limit(const char *file)
+{
+    uint64_t limit = UINT64_MAX;
+    struct buffer groups = {0};
+    struct error ignored;
+    char *group = read_file("/proc/self/cgroup", &groups, &ignored)
+                      ? strstr(buffer_text(&groups), "0::")
+                      : NULL;
+    for (char *end = group ? strchr(group, '\n') : NULL; end; end = strrchr(group, '/')) {
+        *end = '\0';
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", group + strlen("0::"), file);
+        struct figures quota = read_figures(path, "");
+        uint64_t period = MAX(quota.second, 1);
+        if (quota.first)
+            limit = MIN(limit, (quota.first + period - 1) / period);
+    }
+    buffer_finish(&groups);
+    return limit;
+}
+
+unsigned usable_cores(void)
+{
+    cpu_set_t allowed;
+    uint64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                         ? (uint64_t)CPU_COUNT(&allowed)
+                         : (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+    uint64_t quota = cgroup_limit("cpu.max");
+    return (unsigned)MIN(cores, quota);
+}
+
+uint64_t usable_memory(void)
+{
+    uint64_t available = read_figures("/proc/meminfo", "MemAvailable:").first * KIB;
+    uint64_t quota = cgroup_limit("memory.max");
+    return MIN(available, quota);
+}
+
+uint64_t peak_memory(void)
+{
+    return read_figures("/proc/self/status", "VmHWM:").first * KIB;
+}

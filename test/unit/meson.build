@@ -1,0 +1,12 @@
+test_libraries = [engine, dependency('cmocka'), dependency('jansson')]
+
+unit_tests = [
+  'base',
+]
+foreach name : unit_tests
+  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: test_libraries),
+    protocol: 'tap',
+    env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
+    timeout: 300,
+  )
+endforeach
