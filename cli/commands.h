@@ -1,0 +1,25 @@
+/* What main() hands over to. Each returns the exit status, and has printed any error. */
+#pragma once
+
+#include "cli/options.h"
+#include "proto/worker_config.h"
+
+enum { EXIT_USAGE = 2 };
+
+/* Prints the error, and gives the exit status for it. */
+int exit_status_of(const struct error *error);
+
+/* count, group, sort, run and streaming. */
+int job_main(struct job_options *options);
+
+/* `zmr mapper --supervised`: a worker that reads its struct worker_config from stdin. */
+int worker_main(void);
+
+/* `zmr mapper --join HOST:PORT`: keeps workers of that role going, for one job after another. */
+int join_main(enum role role, const char *coordinator, const struct host_options *options);
+
+/* `zmr host`: what ssh and srun start on each host. It takes its orders on stdin. */
+int host_main(void);
+
+/* `path` may be NULL for the default. */
+int keygen_main(const char *path);

@@ -1,0 +1,33 @@
+/* Yields a piece as blocks of whole records. */
+#pragma once
+
+#include "base/counters.h"
+#include "base/watch.h"
+#include "input/rules.h"
+#include "input/source.h"
+
+/* A group of counters: one for each damaged file that --skip-bad left out, named by the error. */
+#define SKIPPED_FILES_GROUP ENGINE_GROUP " skipped files"
+
+struct reader;
+
+/* One reader serves piece after piece, and keeps its buffers. It counts COUNTER_INPUT_BYTES and
+ * COUNTER_READ_TIME, and fails once the watch is cancelled. */
+struct reader *reader_create(const struct input_rules *rules, struct counters *counters,
+                             struct watch *watch);
+void reader_destroy(struct reader *reader);
+
+/* Consumes `source`, on failure too. `piece` must last until the next open. */
+bool reader_open(struct reader *reader, const struct piece *piece, struct source *source,
+                 struct error *error);
+
+/* A block is padded and decoded, lasts until the next call, and is empty at the end of the piece.
+ * It holds whole lines, each ending in LF alone. A CSV file comes as whole rows instead, without
+ * its header and what is above that. */
+bool reader_next(struct reader *reader, struct bytes *block, struct error *error);
+
+const struct piece *reader_piece(const struct reader *reader);
+
+/* The line of the file, from 1, on which byte `at` of the current block stands. For messages: it
+ * may read the file again, and the block does not outlast the call. */
+uint64_t reader_line_number(struct reader *reader, const char *at);

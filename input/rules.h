@@ -1,0 +1,27 @@
+/* How a job's files turn into lines or CSV rows. The planner and the reader share these. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum { DELIMITER_UNSET = -1, SKIP_LINES_UNSET = -1 };
+
+enum header_rule {
+    HEADER_IF_PLAIN, /* all fields are numbered: only if the first row plainly is one */
+    HEADER_PRESENT,  /* --header, or a field is named */
+    HEADER_ABSENT,   /* --no-header */
+};
+
+struct input_rules {
+    const char *encoding; /* --encoding, or NULL */
+    int delimiter;        /* -d, as an unsigned char */
+    int64_t skip_lines;   /* --skip-lines: dropped from the top of each file, in every format */
+    enum header_rule header;
+    bool skip_bad;
+
+    /* Whether the file of this name is read as CSV. */
+    bool (*is_csv)(const void *context, const char *name);
+    const void *context;
+};
+
+/* Whether `name`, less any wrapper's suffix, ends in `extension` (".csv"), in any letter case. */
+bool name_has_extension(const char *name, const char *extension);

@@ -1,0 +1,66 @@
+/* The face that every kind of job shows to the mapper, the reducer and the coordinator. */
+#pragma once
+
+#include "input/reader.h"
+#include "job/spec.h"
+#include "runs/merge.h"
+
+/* What a worker lends to the job's code. */
+struct job_context {
+    const struct job_spec *spec;
+    const char *host;
+    const char *folder;   /* the worker's own, for temporary files and working folders */
+    struct source *files; /* the bundle of the job's files (job/bundle.h), or NULL if it has none */
+    size_t memory;        /* for tables and buffers */
+    uint32_t partitions;
+    uint64_t task, attempt;    /* the current ones, from 0; a reducer's task is its partition */
+    struct run_writer *output; /* to the reducers, or from a reducer to the coordinator */
+    struct counters *counters; /* the shipment's */
+    const struct counters *map_totals; /* for reducers: ENGINE_GROUP, summed over all maps */
+    struct watch *watch;
+};
+
+struct job_mapper {
+    /* Reads the reader's open piece to its end. May write runs at any time. */
+    bool (*map)(struct job_mapper *mapper, struct reader *reader, struct error *error);
+
+    /* Writes out all that it holds, and brings the counters up to date. */
+    bool (*flush)(struct job_mapper *mapper, struct error *error);
+
+    /* After a failure this is the only call; a new mapper then takes over. */
+    void (*destroy)(struct job_mapper *mapper);
+
+    /* The job needs equal keys in input order, or a failure should cost no other task its work.
+     * Each task then has a shipment to itself, and its runs merge in the order of tasks. */
+    bool ships_each_task;
+};
+
+/* How the coordinator turns the merged results into output. Reducers write sorted runs, which
+ * merge by key and then by partition: results whose keys are all empty are simply joined. */
+enum result_layout {
+    RESULT_VALUE,         /* each record's value */
+    RESULT_KEY_AND_VALUE, /* its key, then its value */
+};
+
+struct job_kind {
+    /* 0 means one for each reducer. */
+    uint32_t (*partitions)(const struct job_spec *spec);
+
+    /* NULL on failure. The context outlives the mapper. */
+    struct job_mapper *(*create_mapper)(const struct job_context *context, struct error *error);
+
+    /* Reduces partition `context->task`, from its runs in merging order, into runs of that same
+     * partition. There may be no run at all. */
+    bool (*reduce)(const struct job_context *context, const struct stored_run *runs, size_t count,
+                   struct error *error);
+
+    enum result_layout (*layout)(const struct job_spec *spec, const struct counters *totals);
+};
+
+extern const struct job_kind group_job, sort_job, run_job;
+
+const struct job_kind *job_kind_of(const struct job_spec *spec);
+
+/* On the coordinator, once all maps are committed: prints notices of what was skipped (even under
+ * -q), and fails if the counters show that the job cannot be what the user meant. */
+bool job_review(const struct job_spec *spec, const struct counters *totals, struct error *error);

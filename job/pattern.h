@@ -1,0 +1,27 @@
+/* Regular expressions: PCRE2 with JIT, aware of UTF-8 and tolerant of invalid bytes. */
+#pragma once
+
+#include "base/error.h"
+
+struct pattern;
+
+/* A usage error shows where the expression is wrong. NULL on failure. */
+struct pattern *pattern_create(const char *expression, struct error *error);
+void pattern_destroy(struct pattern *pattern);
+
+/* Its capture groups, or 1 for the whole match if it has none. */
+size_t pattern_columns(const struct pattern *pattern);
+
+enum match_outcome { MATCH_NONE, MATCH_FOUND, MATCH_FAILED };
+
+/* Subjects are padded. MATCH_FAILED means that the search hit one of PCRE2's limits. */
+enum match_outcome pattern_test(struct pattern *pattern, struct bytes subject, struct error *error);
+
+/* Finds the next non-empty match at or after *offset, and moves *offset past it. `columns` point
+ * into the subject, also for a group that took no part. */
+enum match_outcome pattern_next(struct pattern *pattern, struct bytes subject, size_t *offset,
+                                struct bytes *columns, struct error *error);
+
+/* Looks in many lines at once for text that every match must hold. Returns a place in the first
+ * line that may match, or NULL if none can; `lines.data` if the pattern has no such text. */
+const char *pattern_skip(const struct pattern *pattern, struct bytes lines);

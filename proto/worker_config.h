@@ -1,0 +1,43 @@
+/* What a worker process is told when it starts. It comes on stdin, as it is in memory, from a
+ * parent that is the same program; the worker ends when that pipe does. */
+#pragma once
+
+#include <limits.h>
+
+#include "proto/transport.h"
+
+enum role { ROLE_MAPPER, ROLE_REDUCER, ROLES };
+
+/* A site is a place that has input files. Numbers from SITE_FIRST_HOST up are hosts that the job
+ * reached through ssh or srun. */
+enum { SITE_COORDINATOR, SITE_JOINED /* started by hand: has no files */, SITE_FIRST_HOST };
+
+/* How a worker process ends by its own choice. */
+enum worker_exit {
+    WORKER_EXIT_DONE = 0,      /* the job ended, or its coordinator did */
+    WORKER_EXIT_FAILED = 1,    /* it has said why, and another would fail the same way */
+    WORKER_EXIT_DISMISSED = 3, /* the coordinator took it for lost */
+    WORKER_EXIT_STALLED = 4,   /* a C job made no progress for --task-timeout */
+};
+
+struct worker_config {
+    enum role role;
+    struct network network;
+    struct address coordinator;      /* its broadcast socket, which tells of the others */
+    char advertise[HOST_NAME_BYTES]; /* empty: the address that the coordinator sees */
+    char host[HOST_NAME_BYTES];      /* for messages and @host */
+    uint32_t site;                   /* a SITE_JOINED worker waits for a coordinator for ever */
+    uint64_t memory;                 /* this process's share of --memory */
+    char folder[PATH_MAX];           /* the job's on this host; the worker makes its own inside */
+    bool verbose;
+
+    /* Each worker that takes a seat replaces the one before, and tells how that one ended. */
+    uint64_t seat;
+    uint32_t incarnation;
+    int predecessor_status; /* from waitpid() */
+};
+
+static inline const char *role_name(enum role role)
+{
+    return role == ROLE_MAPPER ? "mapper" : "reducer";
+}
