@@ -35,11 +35,20 @@ struct job_mapper {
     bool ships_each_task;
 };
 
-/* How the coordinator turns the merged results into output. Reducers write sorted runs, which
- * merge by key and then by partition: results whose keys are all empty are simply joined. */
-enum result_layout {
-    RESULT_VALUE,         /* each record's value */
-    RESULT_KEY_AND_VALUE, /* its key, then its value */
+/* Where the part files of -o DIR/ end. */
+enum result_parts {
+    PARTS_AT_RECORDS,   /* by size; each record is one row */
+    PARTS_AT_LINES,     /* by size; records are arbitrary stretches of text */
+    PARTS_BY_PARTITION, /* one for each partition, even if empty */
+};
+
+/* How the coordinator turns results into output. Reducers write sorted runs, which it merges by
+ * key, then by partition and run: results whose keys are all empty are simply joined. It writes
+ * each record's value, up to job_spec.top records if that is set. */
+struct result_shape {
+    bool key_first; /* the key is the start of the row, and is written before the value */
+    enum result_parts parts;
+    struct buffer header; /* goes on top of each file */
 };
 
 struct job_kind {
@@ -54,7 +63,9 @@ struct job_kind {
     bool (*reduce)(const struct job_context *context, const struct stored_run *runs, size_t count,
                    struct error *error);
 
-    enum result_layout (*layout)(const struct job_spec *spec, const struct counters *totals);
+    /* `shape` starts out zeroed. */
+    void (*shape)(const struct job_spec *spec, const struct counters *map_totals,
+                  struct result_shape *shape);
 };
 
 extern const struct job_kind group_job, sort_job, run_job;
