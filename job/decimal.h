@@ -1,0 +1,45 @@
+/* Numbers as they stand in the input: decimal, exact, and of any length. Nothing here allocates.
+ *
+ *   [+-] digits [mark digits] [e [+-] digits]      blanks around it do no harm
+ *
+ * The mark is a point or, under --decimal-comma, a comma. */
+#pragma once
+
+#include "base/error.h"
+
+enum { DECIMAL_EXPONENT_MAX = 400 };
+
+enum decimal_kind {
+    DECIMAL_SHORT,   /* `coefficient` times ten to the `exponent` */
+    DECIMAL_LONG,    /* too many digits for that; only `text` holds it */
+    DECIMAL_MISSING, /* empty, -, NA, N/A, NaN or null */
+    DECIMAL_INVALID,
+};
+
+struct decimal {
+    enum decimal_kind kind;
+    int32_t exponent;
+    int64_t coefficient;
+    struct bytes text; /* borrowed */
+};
+
+static inline bool decimal_has_value(enum decimal_kind kind)
+{
+    return kind == DECIMAL_SHORT || kind == DECIMAL_LONG;
+}
+
+/* Returns number->kind. `text` need not be padded. */
+enum decimal_kind decimal_parse(struct bytes text, bool decimal_comma, struct decimal *number);
+
+static inline bool decimal_is_number(struct bytes text, bool decimal_comma)
+{
+    struct decimal number;
+    return decimal_has_value(decimal_parse(text, decimal_comma, &number));
+}
+
+/* -1, 0 or 1. Both have a value. */
+int decimal_compare(const struct decimal *a, const struct decimal *b);
+
+/* Words why `text`, found in the field of this name, is DECIMAL_INVALID, and names the flag that
+ * fits. Returns false. */
+bool decimal_reject(struct error *error, const char *field, struct bytes text, bool decimal_comma);
