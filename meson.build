@@ -51,6 +51,7 @@ subdir('cli')
 zmr = executable('zmr', cli_sources, dependencies: engine, install: true)
 
 subdir('examples')
+subdir('bench')
 if get_option('tests')
   subdir('test')
 endif

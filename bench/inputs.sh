@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# The benchmark's inputs. scripts/bench.sh calls these functions inside the folder that keeps them.
+
+generate() {
+    "$ROOT/build/bench/generate" "$@"
+}
+
+# Writes the input NAME to stdout or, if it is a folder, into the folder named by the second argument.
+write_input() {
+    case $1 in
+    access.log) generate log 6000000 ;;
+    temps.txt) generate temps 60000000 ;;
+    ids.txt) generate ids 25000000 ;;
+    sales.csv) generate sales 12000000 ;;
+    orders.jsonl) generate orders 6000000 ;;
+    tiny.log) generate log 3 ;;
+    small.log) generate log 30000 ;;
+    medium.log) generate log 1500000 ;;
+    crlf.txt) generate hot 20000000 | sed 's/$/\r/' ;;
+    long-keys.txt) generate long-keys 800000 ;;
+    prefix.txt) generate prefix 2600000 ;;
+    hot.txt) generate hot 20000000 ;;
+    unique.txt) generate unique 9000000 ;;
+    foreign.txt) generate foreign 1700000 ;;
+    wide.txt) generate wide 340000 ;;
+    english.txt) for _ in {1..25}; do zcat /usr/share/dictd/gcide.dict.dz | only_utf8; done ;;
+    kernel.txt) tar -xOf /usr/src/linux-source-6.1.tar.xz --wildcards '*.[ch]' | only_utf8 ;;
+    jdk/) unzip -q /usr/lib/jvm/openjdk-17/lib/src.zip -d "$2" ;;
+    gzip/) generate log 6000000 | split -dl 750000 --filter "gzip >\$FILE.log.gz" - "$2/access" ;;
+    files/) generate log 1500000 | split -dl 75 -a 5 --additional-suffix .log - "$2/access" ;;
+    *) return 1 ;;
+    esac
+}
+
+# The peers refuse invalid UTF-8, and their fast paths split words at spaces and tabs only.
+only_utf8() {
+    iconv -c -f UTF-8 -t UTF-8 | tr '\001\v\f\r' '    '
+}
+
+# An input takes its name only once it is whole.
+make_input() {
+    [[ ! -e $1 ]] || return 0
+    say "making $PWD/$1"
+    rm -rf partial
+    if [[ $1 == */ ]]; then
+        mkdir partial
+        write_input "$1" partial
+    else
+        write_input "$1" >partial
+    fi
+    mv partial "$1"
+}
