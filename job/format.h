@@ -10,6 +10,7 @@ enum { BATCH_RECORDS = 512 };
 
 /* In ENGINE_GROUP. */
 #define COUNTER_SKIPPED_RECORDS "skipped records" /* dropped by --skip-bad */
+#define COUNTER_LOG_LINES "sound log lines"
 #define COUNTER_BROKEN_LINES "broken log lines"
 #define COUNTER_ESCAPED_FILES "csv and json pieces" /* above 0, text output escapes its cells */
 
