@@ -1,0 +1,30 @@
+/* Plain text that every match of a regex must hold, and a search for it that is much faster than
+ * the regex. `^import (.*);` requires "import "; `ERROR|WARN` requires one of two. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/vector.h"
+
+enum { LITERAL_BYTES_MAX = 32, LITERALS_MAX = 6 };
+
+struct literal {
+    size_t size; /* at least 1 */
+    char text[LITERAL_BYTES_MAX];
+};
+
+struct literals {
+    size_t count;    /* every match holds one of these; 0 if nothing is known */
+    bool caseless;   /* the texts are in lower case, and ASCII capitals match too */
+    bool sufficient; /* holding one of them is all that the regex asks */
+    struct literal items[LITERALS_MAX];
+};
+
+/* `expression` is one that PCRE2 compiles. Syntax that is not understood here yields nothing. */
+void literals_required_by(const char *expression, struct literals *literals);
+
+struct literal_search {
+    /* Where the first of the literals starts in the padded text, or NULL. */
+    const char *(*find)(const struct literals *literals, struct bytes text);
+};
+
+VECTOR_DECLARE(struct literal_search, literal_search);
