@@ -3,3 +3,5 @@ sources += files(
 sources += files('filter.c', 'literals.c', 'pattern.c', 'review.c')
 vector_sources += files('literal_search.c')
 libraries += dependency('libpcre2-8')
+sources += files('program_spec.c')
+subdir('program')

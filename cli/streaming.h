@@ -1,0 +1,16 @@
+/* `zmr streaming`: the arguments of Hadoop Streaming, as those of an ordinary job. */
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* All zeroes is empty. Owns its strings. */
+struct argument_list {
+    ARRAY(char *) words;
+};
+
+void argument_list_finish(struct argument_list *list);
+
+/* `argv` holds what follows the word "streaming". Appends zmr's flags and paths to `out`, among
+ * them --setting and --output-compression; zmr's own flags pass through. */
+bool streaming_translate(int argc, char **argv, struct argument_list *out, struct error *error);

@@ -1,0 +1,3 @@
+sources += files(
+  'key_ranges.c',
+)
