@@ -9,6 +9,9 @@ enum { EXIT_USAGE = 2 };
 /* Prints the error, and gives the exit status for it. */
 int exit_status_of(const struct error *error);
 
+/* Writes to stdout, and gives the exit status. A reader that has left is no failure. */
+int print_result(struct bytes text);
+
 /* count, group, sort, run and streaming. */
 int job_main(struct job_options *options);
 

@@ -1,4 +1,124 @@
-int main(void)
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "cli/commands.h"
+#include "cli/help.h"
+
+int exit_status_of(const struct error *error)
 {
-    return 2;
+    notice("%s", error->text);
+    return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+/* Else the first files to be opened would take their numbers, and get results and messages. Each
+ * is opened the wrong way round, so that using it still fails. */
+static void occupy_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd ? O_RDONLY : O_WRONLY) < 0)
+            exit(EXIT_FAILURE);
+}
+
+/* Every mapper connects to every reducer. The cap spares commands that close each descriptor. */
+static void raise_open_file_limit(void)
+{
+    enum { OPEN_FILES_WANTED = 65536 };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < OPEN_FILES_WANTED) {
+        limit.rlim_cur = MIN(limit.rlim_max, OPEN_FILES_WANTED);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+int print_result(struct bytes text)
+{
+    if (write_all(STDOUT_FILENO, text) || errno == EPIPE)
+        return EXIT_SUCCESS;
+    notice("cannot write to stdout: %m");
+    return EXIT_FAILURE;
+}
+
+static int print_version(void)
+{
+    return print_result(bytes_of("zmr " ZMR_VERSION "\n"));
+}
+
+/* Without a command, the overview. */
+static int print_help(const struct command *command, bool full)
+{
+    struct buffer text = {0};
+    if (command)
+        help_command(&text, command, full);
+    else
+        help_overview(&text);
+    int status = print_result(buffer_bytes(&text));
+    buffer_finish(&text);
+    return status;
+}
+
+static int start_job(const struct arguments *arguments, char *const *words)
+{
+    struct job_options options;
+    struct error error;
+    bool ok = job_options_init(&options, arguments, &error);
+    options.words = words;
+    if (ok && !options.quiet && strcmp(options.inputs.items[0].path, "-") == 0 &&
+        isatty(STDIN_FILENO)) {
+        notice("reading from the keyboard; end with Ctrl-D");
+        options.progress = false;
+    }
+    int status = ok ? job_main(&options) : exit_status_of(&error);
+    job_options_finish(&options);
+    return status;
+}
+
+static int dispatch(const struct arguments *arguments, char *const *words)
+{
+    const struct argument *help = arguments_find(arguments, FLAG_HELP);
+    if (help)
+        return print_help(arguments->command, !help->by_letter);
+    if (arguments_find(arguments, FLAG_VERSION))
+        return print_version();
+    return start_job(arguments, words);
+}
+
+static int run_command(char *const *words)
+{
+    struct arguments arguments;
+    struct error error;
+    int status = arguments_parse(&arguments, words, &error) ? dispatch(&arguments, words)
+                                                            : exit_status_of(&error);
+    arguments_finish(&arguments);
+    return status;
+}
+
+static bool is(const char *word, const char *expected)
+{
+    return word && strcmp(word, expected) == 0;
+}
+
+int main(int argc, char **argv)
+{
+    occupy_standard_descriptors();
+    raise_open_file_limit();
+    cleanup_catch_signals();
+
+    if (argc < 2) {
+        struct buffer text = {0};
+        help_overview(&text);
+        write_all(STDERR_FILENO, buffer_bytes(&text));
+        buffer_finish(&text);
+        return EXIT_USAGE;
+    }
+    if ((is(argv[1], "mapper") || is(argv[1], "reducer")) && is(argv[2], "--supervised"))
+        return worker_main();
+    if (is(argv[1], "--version") || is(argv[1], "-V"))
+        return print_version();
+    if (is(argv[1], "--help") || is(argv[1], "-h") || is(argv[1], "help"))
+        return print_help(argv[2] ? command_named(argv[2]) : NULL, !is(argv[1], "-h"));
+    return run_command(argv + 1);
 }

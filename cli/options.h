@@ -1,6 +1,7 @@
 /* A job's command line, parsed and checked. Strings point into argv unless they say otherwise. */
 #pragma once
 
+#include "cli/arguments.h"
 #include "input/planner.h"
 #include "job/spec.h"
 #include "proto/transport.h"
@@ -10,7 +11,7 @@ struct input_argument {
     uint32_t program; /* which --map or --job it follows */
 };
 
-enum { COUNT_UNSET = -1 };
+enum { COUNT_UNSET = -1, WORKERS_PER_HOST_MAX = 4096 };
 
 /* What each host's workers need; all that `zmr mapper` and `zmr reducer` take. */
 struct host_options {
@@ -49,4 +50,15 @@ struct job_options {
     int64_t worker_timeout_ms;
     bool progress, quiet, preview;
     const char *report;
+    char *const *words; /* the command line after "zmr", for reports; ends in NULL */
 };
+
+/* Failures are usage errors. The options point back at themselves, and so must not move. Finish
+ * them on failure too. */
+bool job_options_init(struct job_options *options, const struct arguments *arguments,
+                      struct error *error);
+void job_options_finish(struct job_options *options);
+
+/* Takes the flags that describe a host's workers, and passes over the rest. */
+bool host_options_init(struct host_options *options, const struct arguments *arguments,
+                       struct error *error);
