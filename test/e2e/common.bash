@@ -52,6 +52,7 @@ wait_until() {
 }
 
 # The ids of the processes that this test started through zmr, known by their TMPDIR.
+# shellcheck disable=SC2120 # the tests pass the pattern
 job_processes() {
     local pid
     for pid in $(pgrep -f "${1:-^[^ ]*zmr (mapper|reducer|host)}"); do
