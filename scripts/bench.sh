@@ -1,7 +1,7 @@
 #!/bin/bash
 # Times zmr beside DuckDB, Polars and shell tools, and checks that all give the same result.
 #   scripts/bench.sh [WORKLOAD | main | features | wide]...    (default: all of bench/workloads.sh)
-# ZMR_BENCH_DIR      keeps the inputs, about 9 GB (/var/tmp/zmr-bench)
+# ZMR_BENCH_DIR      keeps the inputs, about 8 GB (/var/tmp/zmr-bench)
 # ZMR_BENCH_PEERS    a conda prefix that has, or is to get, DuckDB and Polars ($ZMR_BENCH_DIR/peers)
 # ZMR_BENCH_SECONDS  a command is run again, up to 9 times, until it has taken this long (4)
 # shellcheck source=scripts/common.sh
