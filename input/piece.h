@@ -4,6 +4,15 @@
 
 #include "base/pack.h"
 
+/* Where a file's records are, and how they end. Offsets count decoded bytes. */
+struct layout {
+    char ending; /* LF, which covers CRLF, or CR */
+    bool csv;
+    char separator;
+    uint64_t header_begin, header_end; /* without its ending; equal if there is no header */
+    uint64_t body_begin;               /* the first record */
+};
+
 struct piece {
     const char *path; /* absolute: where the host that has the file opens it */
     const char *name; /* as the user knows it: for messages, @file and the choice of format */
@@ -12,6 +21,15 @@ struct piece {
 
     /* The file as the planner saw it. */
     uint64_t size;
+    uint64_t inode; /* 0 for a file of the job's own, which nothing else changes */
+    int64_t modified_ns;
+    uint64_t fingerprint; /* of its first and last bytes; 0 if the planner did not open it */
+    bool spooled;         /* the copy of a pipe, which only the planner's host has */
+
+    /* Of a file that the planner cut: `begin` and `end` are then where records start. The reader
+     * finds out the layout of any other file itself. */
+    bool cut;
+    struct layout layout;
 };
 
 void piece_pack(const struct piece *piece, struct buffer *packed);

@@ -9,6 +9,9 @@
 /* A group of counters: one for each damaged file that --skip-bad left out, named by the error. */
 #define SKIPPED_FILES_GROUP ENGINE_GROUP " skipped files"
 
+/* In ENGINE_GROUP: further such files, for whose names the counters had no room. */
+#define COUNTER_UNNAMED_SKIPPED_FILES "more skipped files"
+
 struct reader;
 
 /* One reader serves piece after piece, and keeps its buffers. It counts COUNTER_INPUT_BYTES and
@@ -22,11 +25,16 @@ bool reader_open(struct reader *reader, const struct piece *piece, struct source
                  struct error *error);
 
 /* A block is padded and decoded, lasts until the next call, and is empty at the end of the piece.
- * It holds whole lines, each ending in LF alone. A CSV file comes as whole rows instead, without
- * its header and what is above that. */
+ * It holds whole lines, each ending in LF alone. A CSV file comes as whole rows instead, with
+ * their endings as written, without its header and what is above that. */
 bool reader_next(struct reader *reader, struct bytes *block, struct error *error);
 
 const struct piece *reader_piece(const struct reader *reader);
+const struct layout *reader_layout(const struct reader *reader);
+
+/* The header row of the open piece's CSV file as it was written: padded, without its ending, and
+ * empty if there is none. */
+struct bytes reader_csv_header(const struct reader *reader);
 
 /* The line of the file, from 1, on which byte `at` of the current block stands. For messages: it
  * may read the file again, and the block does not outlast the call. */

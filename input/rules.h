@@ -25,3 +25,7 @@ struct input_rules {
 
 /* Whether `name`, less any wrapper's suffix, ends in `extension` (".csv"), in any letter case. */
 bool name_has_extension(const char *name, const char *extension);
+
+/* Whether `name` ends in the suffix of a compressed file. Only the contents decide how it is read.
+ */
+bool name_is_compressed(const char *name);

@@ -1,0 +1,24 @@
+/* Where records end, in a window on a file's decoded bytes. */
+#pragma once
+
+#include "input/window.h"
+
+/* Without its ending. */
+#define RECORD_BYTES_MAX (64 * MIB)
+
+/* For a window at the start of a record: brings into view, and measures, the records that end in
+ * the next `wanted` bytes, or else the first record alone. *size is 0 if no ending is left; the
+ * view then holds the rest of the file. */
+bool boundary_measure(struct window *window, const struct layout *layout, size_t wanted,
+                      size_t *size, struct error *error);
+
+/* Moves a window from the start of a record to the first such start at or after `target`, or else
+ * to the end of the file or beyond. */
+bool boundary_seek(struct window *window, const struct layout *layout, uint64_t target,
+                   struct error *error);
+
+/* The line, from 1, of the byte at `offset`. Reads the file again, and leaves the window there. */
+uint64_t boundary_line_at(struct window *window, char ending, uint64_t offset);
+
+/* Fails if the view is CSV that leaves a quote open. */
+bool boundary_check_quotes(struct window *window, const struct layout *layout, struct error *error);

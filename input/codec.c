@@ -1,0 +1,193 @@
+#include "input/codec.h"
+
+#include <bzlib.h>
+#include <errno.h>
+#include <iconv.h>
+#include <isa-l/igzip_lib.h>
+#include <lzma.h>
+#include <zstd.h>
+
+#include "base/memory.h"
+
+/* The longest history that a file may ask for: that of `zstd --long=31`. */
+enum { HISTORY_BITS_MAX = 31 };
+
+static const char corrupt[] = "the data is corrupt";
+static const char wrong_checksum[] = "the checksum does not match";
+static const char trailing_data[] = "other data follows its end";
+
+static void advance(struct codec_step *step, size_t input_left, size_t room_left)
+{
+    step->input = bytes_after(step->input, step->input.size - input_left);
+    step->output += step->room - room_left;
+    step->room = room_left;
+}
+
+/* Between the members of a file: whether one starts here. Tapes and some servers pad with zeroes.
+ */
+static bool member_follows(struct codec_step *step, char first_byte)
+{
+    size_t zeroes = 0;
+    while (zeroes < step->input.size && step->input.data[zeroes] == '\0')
+        zeroes++;
+    step->input = bytes_after(step->input, zeroes);
+    if (zeroes > 0 || step->input.size == 0)
+        return false;
+    if (step->input.data[0] != first_byte)
+        step->damage = trailing_data;
+    return !step->damage;
+}
+
+static void *gzip_create(const char *encoding)
+{
+    (void)encoding;
+    struct inflate_state *state = reallocate(NULL, 1, sizeof *state);
+    isal_inflate_init(state);
+    state->crc_flag = ISAL_GZIP;
+    return state;
+}
+
+static void gzip_step(void *opaque, struct codec_step *step)
+{
+    struct inflate_state *state = opaque;
+    if (state->block_state == ISAL_BLOCK_FINISH) {
+        if (!member_follows(step, '\x1f'))
+            return;
+        isal_inflate_reset(state);
+        state->crc_flag = ISAL_GZIP;
+    }
+    state->next_in = (uint8_t *)step->input.data;
+    state->avail_in = (uint32_t)step->input.size;
+    state->next_out = (uint8_t *)step->output;
+    state->avail_out = (uint32_t)step->room;
+    int outcome = isal_inflate(state);
+    advance(step, state->avail_in, state->avail_out);
+    step->may_end = state->block_state == ISAL_BLOCK_FINISH;
+    if (outcome < 0)
+        step->damage = outcome == ISAL_INCORRECT_CHECKSUM ? wrong_checksum : corrupt;
+}
+
+const struct codec gzip_codec = {"gzip", gzip_create, gzip_step, free};
+
+static void *zstd_create(const char *encoding)
+{
+    (void)encoding;
+    ZSTD_DCtx *state = ZSTD_createDCtx();
+    if (state)
+        ZSTD_DCtx_setParameter(state, ZSTD_d_windowLogMax, HISTORY_BITS_MAX);
+    return state;
+}
+
+static void zstd_step(void *state, struct codec_step *step)
+{
+    ZSTD_inBuffer input = {step->input.data, step->input.size, 0};
+    ZSTD_outBuffer output = {step->output, step->room, 0};
+    size_t outcome = ZSTD_decompressStream(state, &output, &input);
+    advance(step, input.size - input.pos, output.size - output.pos);
+    if (ZSTD_isError(outcome))
+        step->damage = ZSTD_getErrorName(outcome);
+    else if (input.pos > 0 || output.pos > 0)
+        step->may_end = outcome == 0;
+}
+
+static void zstd_destroy(void *state)
+{
+    ZSTD_freeDCtx(state);
+}
+
+const struct codec zstd_codec = {"zstd", zstd_create, zstd_step, zstd_destroy};
+
+static void *xz_create(const char *encoding)
+{
+    (void)encoding;
+    lzma_stream *stream = NEW(lzma_stream);
+    if (lzma_stream_decoder(stream, (uint64_t)1 << HISTORY_BITS_MAX, LZMA_CONCATENATED) == LZMA_OK)
+        return stream;
+    free(stream);
+    return NULL;
+}
+
+static void xz_step(void *state, struct codec_step *step)
+{
+    lzma_stream *stream = state;
+    stream->next_in = (const uint8_t *)step->input.data;
+    stream->avail_in = step->input.size;
+    stream->next_out = (uint8_t *)step->output;
+    stream->avail_out = step->room;
+    lzma_ret outcome = lzma_code(stream, step->input_ends ? LZMA_FINISH : LZMA_RUN);
+    advance(step, stream->avail_in, stream->avail_out);
+    step->may_end = outcome == LZMA_STREAM_END;
+    if (outcome == LZMA_MEM_ERROR || outcome == LZMA_MEMLIMIT_ERROR)
+        step->damage = "its dictionary needs too much memory";
+    else if (outcome != LZMA_OK && outcome != LZMA_STREAM_END && outcome != LZMA_BUF_ERROR)
+        step->damage = corrupt;
+}
+
+static void xz_destroy(void *state)
+{
+    lzma_end(state);
+    free(state);
+}
+
+const struct codec xz_codec = {"xz", xz_create, xz_step, xz_destroy};
+
+static void *bzip2_create(const char *encoding)
+{
+    (void)encoding;
+    return NEW(bz_stream);
+}
+
+static void bzip2_step(void *state, struct codec_step *step)
+{
+    bz_stream *stream = state;
+    if (!stream->state) {
+        if (!member_follows(step, 'B'))
+            return;
+        BZ2_bzDecompressInit(stream, 0, 0); /* if this fails, so does the next call */
+    }
+    stream->next_in = (char *)step->input.data;
+    stream->avail_in = (unsigned)step->input.size;
+    stream->next_out = step->output;
+    stream->avail_out = (unsigned)step->room;
+    int outcome = BZ2_bzDecompress(stream);
+    advance(step, stream->avail_in, stream->avail_out);
+    step->may_end = outcome == BZ_STREAM_END;
+    if (step->may_end)
+        BZ2_bzDecompressEnd(stream);
+    else if (outcome != BZ_OK)
+        step->damage = corrupt;
+}
+
+static void bzip2_destroy(void *state)
+{
+    BZ2_bzDecompressEnd(state);
+    free(state);
+}
+
+const struct codec bzip2_codec = {"bzip2", bzip2_create, bzip2_step, bzip2_destroy};
+
+static void *iconv_create(const char *encoding)
+{
+    iconv_t state = iconv_open("UTF-8", encoding);
+    return (intptr_t)state == -1 ? NULL : state;
+}
+
+static void iconv_step(void *state, struct codec_step *step)
+{
+    char *input = (char *)step->input.data, *output = step->output;
+    size_t input_left = step->input.size, room_left = step->room;
+
+    /* Without input, it writes out a letter that was waiting for an accent. */
+    if (iconv(state, input_left ? &input : NULL, &input_left, &output, &room_left) == (size_t)-1 &&
+        errno == EILSEQ)
+        step->damage = "these bytes are no character in it";
+    advance(step, input_left, room_left);
+    step->may_end = input_left == 0;
+}
+
+static void iconv_destroy(void *state)
+{
+    iconv_close(state);
+}
+
+const struct codec iconv_codec = {"iconv", iconv_create, iconv_step, iconv_destroy};

@@ -1,0 +1,31 @@
+/* One face for the libraries that undo compression and convert text to UTF-8. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* A step takes from the front of `input` and fills the front of `output`, and moves both on. */
+struct codec_step {
+    struct bytes input;
+    bool input_ends; /* nothing follows `input` */
+    char *output;
+    size_t room;
+
+    /* Set by the step. The first is left alone by a step that does nothing. */
+    bool may_end;       /* the data so far is complete */
+    const char *damage; /* why it cannot go on */
+};
+
+/* Unless the input ends, a step gets this much of it: enough for any gzip header in use. */
+#define CODEC_INPUT_MIN (68 * KIB)
+
+/* With this much room, a step that does nothing lacks input. */
+enum { CODEC_ROOM_MIN = 64 };
+
+struct codec {
+    const char *name;
+    void *(*create)(const char *encoding); /* NULL on failure */
+    void (*step)(void *state, struct codec_step *step);
+    void (*destroy)(void *state);
+};
+
+extern const struct codec gzip_codec, zstd_codec, xz_codec, bzip2_codec, iconv_codec;

@@ -1,0 +1,43 @@
+/* The grammar of CSV: RFC 4180, and what people add to it.
+ *
+ * A quote opens a cell only at its start, blanks aside; elsewhere, as in `5" disk`, it is text.
+ * Inside, two quotes stand for one, and a single one closes. So at the start of a line the parser
+ * is in one of two states: at the start of a row, or inside quotes. */
+#pragma once
+
+#include "input/piece.h"
+
+/* Every `text` below starts where a row does, unless said otherwise. */
+
+/* The size of the first row with its ending; 0 if it does not end in `text`. */
+size_t csv_first_row(const struct layout *layout, struct bytes text);
+
+/* The size of all the rows that end in `text`. */
+size_t csv_whole_rows(const struct layout *layout, struct bytes text);
+
+/* For text from anywhere in a file: a place where a row starts whatever came before; 0 if the
+ * text does not show one. */
+size_t csv_certain_row(const struct layout *layout, struct bytes text);
+
+/* The quote that is still open at the end of `text`; NULL if there is none. */
+const char *csv_open_quote(const struct layout *layout, struct bytes text);
+
+/* A row, or all of `text`, without its ending. */
+struct bytes csv_without_ending(const struct layout *layout, struct bytes row);
+
+/* The size of the first cell of a row without its ending, or of the rest of one, as written. */
+size_t csv_first_cell(const struct layout *layout, struct bytes row);
+
+/* Whether a cell as written has text after its closing quote, and between its quotes what looks
+ * like other cells: the sign of a quote that was left open. */
+bool csv_cell_is_broken(const struct layout *layout, struct bytes cell);
+
+/* What a cell as written holds. If that is no part of `cell`, it is appended to `unescaped`, which
+ * must have the room already. */
+struct bytes csv_cell_value(struct bytes cell, struct buffer *unescaped);
+
+/* Whether all cells of a row without its ending are empty. */
+bool csv_row_is_blank(const struct layout *layout, struct bytes row);
+
+/* Without the blanks and stray line endings around it. */
+struct bytes csv_trim(struct bytes text);

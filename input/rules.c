@@ -1,0 +1,30 @@
+#include "input/rules.h"
+
+#include <strings.h>
+
+static bool ends_in(struct bytes name, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    return name.size >= size && strncasecmp(name.data + name.size - size, suffix, size) == 0;
+}
+
+static struct bytes without_wrapper(struct bytes name)
+{
+    static const char *const suffixes[] = {".gz", ".gzip", ".bgz", ".zst", ".zstd", ".xz", ".bz2"};
+    for (size_t index = 0; index < COUNT_OF(suffixes); index++) {
+        if (ends_in(name, suffixes[index]))
+            return (struct bytes){name.data, name.size - strlen(suffixes[index])};
+    }
+    return name;
+}
+
+bool name_has_extension(const char *name, const char *extension)
+{
+    return ends_in(without_wrapper(bytes_of(name)), extension);
+}
+
+bool name_is_compressed(const char *name)
+{
+    struct bytes whole = bytes_of(name);
+    return without_wrapper(whole).size < whole.size;
+}

@@ -1,0 +1,20 @@
+/* A pipe as a source: whatever is read is first copied to a file, so that tasks can run again. */
+#pragma once
+
+#include "input/source.h"
+
+struct spool {
+    struct source source; /* closing it leaves the file, and the pipe open */
+    int pipe, file;
+    const char *name, *folder;
+    char *path;
+    uint64_t size; /* so far */
+    bool ended;
+    struct buffer passing;
+};
+
+bool spool_open(struct spool *spool, int pipe, const char *name, const char *folder,
+                struct error *error);
+
+/* Copies until the file has `size` bytes or more, or the pipe ends. */
+bool spool_fill(struct spool *spool, uint64_t size, struct error *error);
