@@ -1,4 +1,4 @@
-/* Numbers as they stand in the input: decimal, exact, and of any length. Nothing here allocates.
+/* Numbers as they stand in the input: decimal, exact, and of any length.
  *
  *   [+-] digits [mark digits] [e [+-] digits]      blanks around it do no harm
  *
@@ -28,6 +28,11 @@ static inline bool decimal_has_value(enum decimal_kind kind)
     return kind == DECIMAL_SHORT || kind == DECIMAL_LONG;
 }
 
+static inline struct decimal decimal_short(int64_t coefficient, int32_t exponent)
+{
+    return (struct decimal){DECIMAL_SHORT, exponent, coefficient, {0}};
+}
+
 /* Returns number->kind. `text` need not be padded. */
 enum decimal_kind decimal_parse(struct bytes text, bool decimal_comma, struct decimal *number);
 
@@ -39,6 +44,9 @@ static inline bool decimal_is_number(struct bytes text, bool decimal_comma)
 
 /* -1, 0 or 1. Both have a value. */
 int decimal_compare(const struct decimal *a, const struct decimal *b);
+
+/* Appends plain notation with no trailing zeroes, or nothing for a missing number. */
+void decimal_print(struct buffer *out, const struct decimal *number);
 
 /* Words why `text`, found in the field of this name, is DECIMAL_INVALID, and names the flag that
  * fits. Returns false. */

@@ -6,3 +6,12 @@ libraries += dependency('libpcre2-8')
 sources += files('program_spec.c')
 subdir('program')
 sources += files('spec.c', 'spec_fields.c')
+sources += files(
+  'decimal.c',
+  'decimal_large.c',
+  'decimal_order.c',
+  'decimal_print.c',
+  'decimal_state.c',
+)
+vector_sources += files('decimal_column.c')
+libraries += dependency('gmp')
