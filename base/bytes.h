@@ -82,3 +82,27 @@ static inline size_t shared_prefix(const char *a, const char *b, size_t limit)
     }
     return limit;
 }
+
+/* Sixteen bytes in a register: enough for most keys, on every processor. */
+typedef uint8_t stretch __attribute__((vector_size(16)));
+
+static inline stretch stretch_load(const char *at)
+{
+    stretch loaded;
+    memcpy(&loaded, at, sizeof loaded);
+    return loaded;
+}
+
+/* All ones in the first `size` bytes. */
+static inline stretch stretch_first(size_t size)
+{
+    static const uint64_t ramp[4] = {UINT64_MAX, UINT64_MAX};
+    return stretch_load((const char *)ramp + sizeof(stretch) - MIN(size, sizeof(stretch)));
+}
+
+static inline bool stretch_any(stretch bits)
+{
+    uint64_t halves[2];
+    memcpy(halves, &bits, sizeof halves);
+    return (halves[0] | halves[1]) != 0;
+}

@@ -63,6 +63,13 @@ void pages_reserve(struct pages *pages, size_t size)
     madvise(pages->data, mapped, MADV_HUGEPAGE);
 }
 
+void pages_release_after(struct pages *pages, size_t kept)
+{
+    size_t start = mapped_size(kept), end = pages->size + PADDING_BYTES;
+    if (pages->data && start < end)
+        madvise(pages->data + start, end - start, MADV_DONTNEED);
+}
+
 void pages_finish(struct pages *pages)
 {
     if (pages->data)

@@ -51,4 +51,7 @@ struct pages {
 
 /* Keeps the contents, but may move them. */
 void pages_reserve(struct pages *pages, size_t size);
+
+/* Gives back the memory behind the first `kept` bytes. */
+void pages_release_after(struct pages *pages, size_t kept);
 void pages_finish(struct pages *pages);

@@ -62,6 +62,8 @@ VECTOR_DECLARE(struct format, log_format);
 VECTOR_DECLARE(struct format, csv_format);
 VECTOR_DECLARE(struct format, json_format);
 
+const struct format *format_of_kind(enum format_kind kind);
+
 /* Whether --log has a field of this name; and all such names, for messages. */
 bool log_field_exists(const char *name);
 extern const char log_field_names[];

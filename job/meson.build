@@ -15,3 +15,6 @@ sources += files(
 )
 vector_sources += files('decimal_column.c')
 libraries += dependency('gmp')
+libraries += dependency('libutf8proc')
+sources += files('job.c', 'keys.c', 'lower.c', 'records.c')
+vector_sources += files('format_plain.c', 'words.c')

@@ -1,2 +1,10 @@
 sources += files(
+  'cursor.c',
+  'drain.c',
+  'key.c',
+  'merge.c',
+  'run.c',
+  'sort.c',
+  'store.c',
+  'table.c',
 )

@@ -23,14 +23,22 @@ struct table_slot {
     record_id record; /* 0 if empty */
 };
 
+/* A few keys' hashes, which show whether an index would pay while there is none. */
+struct table_sample {
+    uint32_t hashes[4096];
+    size_t lookups, hits;
+};
+
 struct table {
     size_t memory; /* the budget, for the arena, the index and sorting */
-    uint64_t seed;
-    struct pages arena, index, order;
+    uint64_t seeds[2];
+    struct pages arena, index;
     size_t arena_used, slot_count;
-    size_t records;
-    size_t lookups;         /* since the last drain */
-    unsigned bypassed_runs; /* still to fill without the index, which did not shrink the data */
+    size_t records, lookups; /* since the last drain */
+    size_t drains;
+    bool bypassed; /* the index did not shrink the data */
+    bool trusted;  /* the sample says that it will, given time */
+    struct table_sample *sample;
 };
 
 void table_init(struct table *table, size_t memory, uint64_t seed);
@@ -71,6 +79,15 @@ static inline record_id table_follow(const struct table *table, record_id id)
         memcpy(&id, table_record(table, id)->value, sizeof id);
     return id;
 }
+
+/* The room that a record takes in the arena. That of a moved one stands in its value_size. */
+static inline size_t record_bytes(size_t key_size, size_t value_size)
+{
+    return sizeof(struct record) + ((MAX(key_size + value_size, 1) + 7) & ~(size_t)7);
+}
+
+/* Forgets every record. */
+void table_clear(struct table *table);
 
 /* Ask after each batch, or each few appends. `held_elsewhere` is memory that the values own. */
 bool table_is_full(const struct table *table, size_t held_elsewhere);

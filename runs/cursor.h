@@ -1,0 +1,65 @@
+/* Reads one stored run, and gives each key an offset-value code for the merge.
+ *
+ * Keys are read as words of six bytes. A code tells how a key differs from a smaller "base":
+ *
+ *   | 13 bits: how early the first differing word is | 48 bits: that word | 3 bits: its size |
+ *
+ * Of two keys with the same base, the one with the smaller code is smaller, and the other's code
+ * also holds with that one as its base. So a merge compares bytes only when two codes tie, however
+ * long the prefixes that keys share. */
+#pragma once
+
+#include "runs/merge.h"
+
+enum { CODE_WORD_BYTES = 6, CODE_WORDS_MAX = 8189, CODE_PLACE_SHIFT = 51 };
+
+#define CODE_SAME_KEY ((uint64_t)0)
+#define CODE_END UINT64_MAX
+
+/* For a key whose first `shared` bytes are its base's. */
+static inline uint64_t code_at(struct bytes key, size_t shared)
+{
+    size_t word = shared / CODE_WORD_BYTES, start = word * CODE_WORD_BYTES;
+    if (UNLIKELY(word >= CODE_WORDS_MAX)) /* all such codes tie */
+        return (uint64_t)1 << CODE_PLACE_SHIFT;
+    size_t size = MIN(key.size - start, CODE_WORD_BYTES);
+    uint64_t value = load_be64(key.data + start) & ~(UINT64_MAX >> (8 * size));
+    return (uint64_t)(CODE_WORDS_MAX + 1 - word) << CODE_PLACE_SHIFT | value >> 13 | size;
+}
+
+static inline uint64_t code_after(struct bytes key, size_t shared)
+{
+    return shared == key.size ? CODE_SAME_KEY : code_at(key, shared);
+}
+
+struct cursor_head {
+    uint64_t code; /* with the run's previous key as its base */
+    const char *key;
+    uint32_t key_size, value_size; /* the value follows the key */
+};
+
+enum { CURSOR_HEADS = 64, CURSOR_READ_BYTES = 32 * 1024 };
+
+struct cursor {
+    const struct cursor_head *head, *heads_end; /* those that are decoded and not yet taken */
+    struct stored_run unread;
+    size_t unread_skip; /* of its first extent */
+    uint64_t unread_bytes;
+    struct buffer window;
+    size_t decoded;        /* of the window */
+    size_t missing;        /* bytes of the record that the window ends in */
+    struct bytes previous; /* in the window; no data before the first key */
+    struct cursor_head heads[CURSOR_HEADS];
+};
+
+/* An upper bound on the memory that a cursor on this run takes. */
+size_t cursor_cost(const struct stored_run *run);
+
+void cursor_init(struct cursor *cursor, const struct stored_run *run);
+void cursor_finish(struct cursor *cursor);
+
+/* Decodes more heads from the window, which stays as it is. False if it holds no whole record. */
+bool cursor_decode(struct cursor *cursor);
+
+/* Moves the window on and decodes at least one head: CODE_END after the last record. */
+bool cursor_refill(struct cursor *cursor, struct error *error);

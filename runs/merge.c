@@ -1,0 +1,253 @@
+/* A tree of losers: each node keeps the run that lost there, coded against the one that beat it. */
+#include "runs/merge.h"
+
+#include "runs/cursor.h"
+
+enum { MERGED_BATCH = 256, FAN_IN_MAX = 1024 };
+
+struct contender {
+    uint64_t code;
+    size_t run;
+};
+
+/* The runs that an earlier pass has left. */
+struct pass {
+    struct store store;
+    ARRAY(struct extent) extents;
+    ARRAY(struct stored_run) runs;
+};
+
+struct merge {
+    struct watch *watch;
+    struct pass *pass;
+    struct cursor *cursors;
+    size_t count, leaves;
+    struct contender *losers, winner;
+    bool winner_spent; /* its window must move on, which had to wait for the batch to be used */
+    struct merged_record batch[MERGED_BATCH];
+};
+
+static struct bytes key_of(const struct merge *merge, size_t run)
+{
+    const struct cursor_head *head = merge->cursors[run].head;
+    return (struct bytes){head->key, head->key_size};
+}
+
+/* Returns the winner, and leaves the loser in *node. */
+static struct contender break_tie(const struct merge *merge, struct contender *node,
+                                  struct contender rising)
+{
+    struct contender first = node->run < rising.run ? *node : rising;
+    struct contender second = node->run < rising.run ? rising : *node;
+    if (rising.code != CODE_END && rising.code != CODE_SAME_KEY) {
+        struct bytes a = key_of(merge, first.run), b = key_of(merge, second.run);
+        size_t limit = MIN(a.size, b.size);
+        size_t known = (CODE_WORDS_MAX + 1 - (rising.code >> CODE_PLACE_SHIFT)) * CODE_WORD_BYTES;
+        known = MIN(known, limit);
+        size_t shared = known + shared_prefix(a.data + known, b.data + known, limit - known);
+        if (shared < limit ? (uint8_t)b.data[shared] < (uint8_t)a.data[shared] : b.size < a.size) {
+            *node = (struct contender){code_after(a, shared), first.run};
+            return second;
+        }
+        second.code = code_after(b, shared);
+    }
+    *node = second;
+    return first;
+}
+
+static inline struct contender play(const struct merge *merge, struct contender *node,
+                                    struct contender rising)
+{
+    struct contender held = *node;
+    if (UNLIKELY(held.code == rising.code))
+        return break_tie(merge, node, rising);
+    /* In arithmetic, since no branch could be predicted here. */
+    uint64_t swap = 0 - (uint64_t)(held.code < rising.code);
+    uint64_t codes = (held.code ^ rising.code) & swap, runs = (held.run ^ rising.run) & swap;
+    *node = (struct contender){held.code ^ codes, held.run ^ runs};
+    return (struct contender){rising.code ^ codes, rising.run ^ runs};
+}
+
+/* The winner's run has a new head. */
+static inline struct contender replay(const struct merge *merge, size_t run)
+{
+    struct contender rising = {merge->cursors[run].head->code, run};
+    if (rising.code == CODE_SAME_KEY) /* it wins all that the same key has just won */
+        return rising;
+    for (size_t node = (merge->leaves + run) / 2; node > 0; node /= 2)
+        rising = play(merge, &merge->losers[node], rising);
+    return rising;
+}
+
+static struct merge *open_runs(const struct stored_run *runs, size_t count, struct watch *watch,
+                               struct error *error)
+{
+    struct merge *merge = NEW(struct merge);
+    merge->watch = watch;
+    merge->count = count;
+    merge->cursors = allocate(count, sizeof *merge->cursors);
+    for (merge->leaves = 1; merge->leaves < count; merge->leaves *= 2)
+        continue;
+    merge->losers = allocate(merge->leaves, sizeof *merge->losers);
+
+    struct contender *winners = allocate(2 * merge->leaves, sizeof *winners);
+    bool ok = true;
+    for (size_t run = 0; run < merge->leaves; run++) {
+        winners[merge->leaves + run] = (struct contender){CODE_END, run};
+        if (run >= count || !ok)
+            continue;
+        cursor_init(&merge->cursors[run], &runs[run]);
+        ok = cursor_refill(&merge->cursors[run], error);
+        if (ok)
+            winners[merge->leaves + run].code = merge->cursors[run].head->code;
+    }
+    for (size_t node = merge->leaves - 1; node > 0; node--) {
+        merge->losers[node] = winners[2 * node];
+        winners[node] = play(merge, &merge->losers[node], winners[2 * node + 1]);
+    }
+    merge->winner = winners[1];
+    free(winners);
+    if (ok)
+        return merge;
+    merge_destroy(merge);
+    return NULL;
+}
+
+bool merge_next(struct merge *merge, struct merged_batch *batch, struct error *error)
+{
+    if (!watch_advance(merge->watch, error))
+        return false;
+    struct contender winner = merge->winner;
+    if (merge->winner_spent) {
+        if (!cursor_refill(&merge->cursors[winner.run], error))
+            return false;
+        winner = replay(merge, winner.run);
+        merge->winner_spent = false;
+    }
+
+    size_t count = 0;
+    while (count < MERGED_BATCH && winner.code != CODE_END) {
+        struct cursor *cursor = &merge->cursors[winner.run];
+        const struct cursor_head *head = cursor->head++;
+        merge->batch[count++] = (struct merged_record){
+            .key = {head->key, head->key_size},
+            .value = {head->key + head->key_size, head->value_size},
+            .same_key = winner.code == CODE_SAME_KEY,
+        };
+        if (UNLIKELY(cursor->head == cursor->heads_end) && !cursor_decode(cursor)) {
+            merge->winner_spent = true;
+            break;
+        }
+        winner = replay(merge, winner.run);
+    }
+    merge->winner = winner;
+    *batch = (struct merged_batch){merge->batch, count};
+    return true;
+}
+
+static void pass_destroy(struct pass *pass)
+{
+    if (!pass)
+        return;
+    store_finish(&pass->store);
+    free(pass->extents.items);
+    free(pass->runs.items);
+    free(pass);
+}
+
+void merge_destroy(struct merge *merge)
+{
+    if (!merge)
+        return;
+    for (size_t run = 0; run < merge->count; run++)
+        cursor_finish(&merge->cursors[run]);
+    pass_destroy(merge->pass);
+    free(merge->cursors);
+    free(merge->losers);
+    free(merge);
+}
+
+bool merge_copy(struct merge *merge, struct run_writer *writer, struct error *error)
+{
+    struct merged_batch batch;
+    while (merge_next(merge, &batch, error)) {
+        if (batch.count == 0)
+            return true;
+        for (size_t i = 0; i < batch.count; i++)
+            if (!run_write(writer, batch.records[i].key, batch.records[i].value, error))
+                return false;
+    }
+    return false;
+}
+
+/* How many of the first runs can be open at once. Two always must. */
+static size_t fan_in(const struct stored_run *runs, size_t count, size_t memory)
+{
+    size_t taken = 0;
+    for (size_t cost = 0; taken < MIN(count, FAN_IN_MAX); taken++) {
+        cost += cursor_cost(&runs[taken]);
+        if (cost > memory && taken >= 2)
+            break;
+    }
+    return taken;
+}
+
+static bool keep_frame(void *owner, const struct run_frame *frame, struct error *error)
+{
+    struct pass *pass = owner;
+    ARRAY_PUSH(pass->extents, (struct extent){pass->store.size, (uint32_t)frame->data.size,
+                                              (uint32_t)frame->largest});
+    pass->runs.items[pass->runs.count - 1].count++;
+    return store_append(&pass->store, frame->data, error);
+}
+
+/* Merges only neighbours, which keeps the order of equal keys. */
+static struct pass *merge_neighbours(const struct stored_run *runs, size_t count, size_t memory,
+                                     const char *folder, struct watch *watch, struct error *error)
+{
+    struct pass *pass = NEW(struct pass);
+    store_init(&pass->store, 0, folder);
+    ARRAY_RESERVE(pass->extents, 1);
+    struct run_writer writer = {.send = keep_frame, .owner = pass, .frame_bytes = 256 * KIB};
+    bool ok = true;
+    for (size_t first = 0, taken; ok && first < count; first += taken) {
+        taken = fan_in(runs + first, count - first, memory);
+        ARRAY_PUSH(pass->runs, (struct stored_run){.store = &pass->store});
+        struct merge *merge = open_runs(runs + first, taken, watch, error);
+        run_begin(&writer, 0);
+        ok = merge && merge_copy(merge, &writer, error) && run_end(&writer, error);
+        merge_destroy(merge);
+    }
+    run_writer_finish(&writer);
+
+    const struct extent *extents = pass->extents.items;
+    ARRAY_EACH (run, pass->runs) {
+        run->extents = extents;
+        extents += run->count;
+    }
+    if (ok)
+        return pass;
+    pass_destroy(pass);
+    return NULL;
+}
+
+struct merge *merge_create(const struct stored_run *runs, size_t count, size_t memory,
+                           const char *folder, struct watch *watch, struct error *error)
+{
+    struct pass *pass = NULL;
+    while (fan_in(runs, count, memory) < count) {
+        struct pass *next = merge_neighbours(runs, count, memory, folder, watch, error);
+        pass_destroy(pass);
+        if (!next)
+            return NULL;
+        pass = next;
+        runs = pass->runs.items;
+        count = pass->runs.count;
+    }
+    struct merge *merge = open_runs(runs, count, watch, error);
+    if (merge)
+        merge->pass = pass;
+    else
+        pass_destroy(pass);
+    return merge;
+}
