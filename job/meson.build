@@ -13,6 +13,8 @@ sources += files(
   'decimal_print.c',
   'decimal_state.c',
 )
+sources += files('aggregates.c', 'numbers.c', 'percentile.c', 'cells.c', 'rows.c', 'top.c')
+sources += files('group.c', 'group_map.c', 'group_reduce.c', 'sort.c')
 vector_sources += files('decimal_column.c')
 libraries += dependency('gmp')
 libraries += dependency('libutf8proc')

@@ -2,6 +2,7 @@ test_libraries = [engine, dependency('cmocka'), dependency('jansson')]
 
 unit_tests = [
   'base',
+  'decimal',
 ]
 foreach name : unit_tests
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: test_libraries),
