@@ -1,2 +1,16 @@
+libraries += [
+  dependency('libzmq', include_type: 'system'),
+  dependency('libczmq', include_type: 'system'),
+  dependency('msgpack-c', 'msgpack', include_type: 'system'),
+]
 sources += files(
+  'channel.c',
+  'curve.c',
+  'depot.c',
+  'liaison.c',
+  'member.c',
+  'message.c',
+  'shipper.c',
+  'transport.c',
+  'worker.c',
 )

@@ -43,17 +43,18 @@ struct socket *socket_bind(struct transport *transport, enum socket_kind kind, u
 struct socket *socket_connect(struct transport *transport, enum socket_kind kind,
                               const struct address *address, struct error *error);
 
-/* Drops whatever is still queued. Accepts NULL. */
+/* Drops whatever is still queued, but gives a broadcast a moment to leave. Accepts NULL. */
 void socket_close(struct socket *socket);
 
-/* Neither blocks. A frame that was received lasts until the socket's next one. */
+/* Neither blocks. Sending fails while the queue is full, or a bulk socket has no connection.
+ * A frame that was received lasts until the socket's next one. */
 bool socket_send(struct socket *socket, struct bytes frame);
 bool socket_receive(struct socket *socket, struct bytes *frame);
 
 /* The IP address that the last frame came from; empty without TCP. */
 const char *socket_sender(const struct socket *socket);
 
-/* How a connecting TCP socket fares. Without TCP it is always LINK_UP. */
+/* How a subscriber's TCP connection fares. Without TCP it is always LINK_UP. */
 enum link_state {
     LINK_TRYING, /* no answer so far */
     LINK_UP,

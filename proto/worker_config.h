@@ -2,8 +2,10 @@
  * parent that is the same program; the worker ends when that pipe does. */
 #pragma once
 
+#include <inttypes.h>
 #include <limits.h>
 
+#include "base/memory.h"
 #include "proto/transport.h"
 
 enum role { ROLE_MAPPER, ROLE_REDUCER, ROLES };
@@ -12,12 +14,12 @@ enum role { ROLE_MAPPER, ROLE_REDUCER, ROLES };
  * reached through ssh or srun. */
 enum { SITE_COORDINATOR, SITE_JOINED /* started by hand: has no files */, SITE_FIRST_HOST };
 
-/* How a worker process ends by its own choice. */
+/* How a worker process ends by its own choice; not by the numbers that a C job might exit with. */
 enum worker_exit {
-    WORKER_EXIT_DONE = 0,      /* the job ended, or its coordinator did */
-    WORKER_EXIT_FAILED = 1,    /* it has said why, and another would fail the same way */
-    WORKER_EXIT_DISMISSED = 3, /* the coordinator took it for lost */
-    WORKER_EXIT_STALLED = 4,   /* a C job made no progress for --task-timeout */
+    WORKER_EXIT_DONE = 100, /* the job ended, or its coordinator did */
+    WORKER_EXIT_FAILED,     /* it has said why, and another would fail the same way */
+    WORKER_EXIT_DISMISSED,  /* the coordinator took it for lost */
+    WORKER_EXIT_STALLED,    /* a C job made no progress for --task-timeout */
 };
 
 struct worker_config {
@@ -27,8 +29,10 @@ struct worker_config {
     char advertise[HOST_NAME_BYTES]; /* empty: the address that the coordinator sees */
     char host[HOST_NAME_BYTES];      /* for messages and @host */
     uint32_t site;                   /* a SITE_JOINED worker waits for a coordinator for ever */
-    uint64_t memory;                 /* this process's share of --memory */
-    char folder[PATH_MAX];           /* the job's on this host; the worker makes its own inside */
+    uint32_t site_reducers;          /* how many were started there, for the job to wait for */
+    uint32_t cores;
+    uint64_t memory;       /* this process's share of --memory */
+    char folder[PATH_MAX]; /* the job's on this host; the worker makes its own inside */
     bool verbose;
 
     /* Each worker that takes a seat replaces the one before, and tells how that one ended. */
@@ -36,6 +40,18 @@ struct worker_config {
     uint32_t incarnation;
     int predecessor_status; /* from waitpid() */
 };
+
+/* What is left of a process's share of memory once its code, stacks and queues have theirs. */
+static inline size_t working_memory(uint64_t share)
+{
+    return share - MIN(share / 2, 14 * MIB) - MIN(share / 8, 64 * MIB);
+}
+
+/* Where the worker keeps its files; for the caller to free. */
+static inline char *worker_folder(const struct worker_config *config)
+{
+    return text_format("%s/%" PRIx64 "-%u", config->folder, config->seat, config->incarnation);
+}
 
 static inline const char *role_name(enum role role)
 {

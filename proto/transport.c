@@ -1,0 +1,308 @@
+#include "proto/transport.h"
+
+#include <czmq.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "proto/curve.h"
+#include "proto/message.h"
+
+enum {
+    SOCKETS_MAX = 8192,
+    BULK_QUEUE_FRAMES = 4, /* at least 2: ZAP's credential takes a place */
+    CONTROL_QUEUE_FRAMES = 10000,
+    LAST_BROADCAST_MS = 200,
+    REJECTIONS_MIN = 5, /* one failed handshake may just be a peer on its way out */
+};
+
+struct transport {
+    struct network network;
+    void *context;
+    struct curve *curve;
+    int folder_fd;
+    uint32_t files_bound;
+};
+
+struct socket {
+    void *handle, *monitor;
+    zmq_msg_t frame;
+    enum link_state link;
+    unsigned rejections;
+};
+
+struct transport *transport_create(const struct network *network, const char *folder,
+                                   struct error *error)
+{
+    struct transport *transport = NEW(struct transport);
+    transport->network = *network;
+    transport->folder_fd = network->tcp ? -1 : open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (!network->tcp && transport->folder_fd < 0) {
+        temp_error(error, folder);
+        free(transport);
+        return NULL;
+    }
+    zsys_handler_set(NULL);
+    transport->context = zsys_init();
+    zsys_set_logstream(stderr);
+    zmq_ctx_set(transport->context, ZMQ_MAX_SOCKETS, SOCKETS_MAX);
+    if (network->tcp)
+        transport->curve = curve_create(network->secret);
+    return transport;
+}
+
+void transport_destroy(struct transport *transport)
+{
+    if (!transport)
+        return;
+    curve_destroy(transport->curve);
+    zsys_shutdown();
+    close_fd(&transport->folder_fd);
+    free(transport);
+}
+
+static void set_option(struct socket *socket, int option, int value)
+{
+    zmq_setsockopt(socket->handle, option, &value, sizeof value);
+}
+
+/* czmq's own constructor aborts when descriptors run out. */
+static void *open_handle(struct transport *transport, int type, struct error *error)
+{
+    void *handle = zmq_socket(transport->context, type);
+    if (!handle)
+        error_raise(error, ERROR_FATAL, "cannot open a socket: %m; raise the limit with ulimit -n");
+    return handle;
+}
+
+static struct socket *open_socket(struct transport *transport, enum socket_kind kind, bool binding,
+                                  struct error *error)
+{
+    int type =
+        kind == SOCKET_BROADCAST ? (binding ? ZMQ_XPUB : ZMQ_SUB) : (binding ? ZMQ_PULL : ZMQ_PUSH);
+    void *handle = open_handle(transport, type, error);
+    if (!handle)
+        return NULL;
+    struct socket *socket = NEW(struct socket);
+    socket->handle = handle;
+    socket->link = transport->network.tcp ? LINK_TRYING : LINK_UP;
+    zmq_msg_init(&socket->frame);
+
+    int queue = kind == SOCKET_BULK ? BULK_QUEUE_FRAMES : CONTROL_QUEUE_FRAMES;
+    set_option(socket, ZMQ_SNDHWM, queue);
+    set_option(socket, ZMQ_RCVHWM, queue);
+    set_option(socket, ZMQ_LINGER, type == ZMQ_XPUB && transport->curve ? LAST_BROADCAST_MS : 0);
+    set_option(socket, ZMQ_BACKLOG, SOMAXCONN);
+    set_option(socket, ZMQ_IMMEDIATE, kind == SOCKET_BULK);
+    int64_t frame_limit = FRAME_BYTES_MAX;
+    zmq_setsockopt(handle, ZMQ_MAXMSGSIZE, &frame_limit, sizeof frame_limit);
+    if (type == ZMQ_XPUB)
+        set_option(socket, ZMQ_XPUB_VERBOSE, 1);
+    if (type == ZMQ_SUB)
+        zmq_setsockopt(handle, ZMQ_SUBSCRIBE, "", 0);
+    if (!transport->curve) {
+        /* A whole frame then passes in one write. */
+        if (kind == SOCKET_BULK)
+            set_option(socket, ZMQ_SNDBUF, (int)MIB);
+        return socket;
+    }
+
+    set_option(socket, ZMQ_TCP_KEEPALIVE, 1);
+    set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 10);
+    set_option(socket, ZMQ_TCP_KEEPALIVE_INTVL, 3);
+    set_option(socket, ZMQ_TCP_KEEPALIVE_CNT, 4);
+    set_option(socket, ZMQ_CONNECT_TIMEOUT, 2000);
+    if (curve_protect(transport->curve, handle, binding, error))
+        return socket;
+    socket_close(socket);
+    return NULL;
+}
+
+/* ZeroMQ binds no names, and would look one up in a single address family. */
+static bool resolve(const char *host, char numeric[NI_MAXHOST], struct error *error)
+{
+    struct addrinfo *found, wanted = {.ai_socktype = SOCK_STREAM};
+    int failure = getaddrinfo(host, NULL, &wanted, &found);
+    if (failure)
+        return error_set(error, "cannot find the host %s: %s", host, gai_strerror(failure));
+    const struct addrinfo *chosen = found;
+    for (const struct addrinfo *other = found; other; other = other->ai_next)
+        if (other->ai_family == AF_INET && chosen->ai_family != AF_INET)
+            chosen = other;
+    getnameinfo(chosen->ai_addr, chosen->ai_addrlen, numeric, NI_MAXHOST, NULL, 0, NI_NUMERICHOST);
+    freeaddrinfo(found);
+    return true;
+}
+
+/* `numeric` is an IP address, or "*". */
+static int attach(struct transport *transport, struct socket *socket,
+                  int (*how)(void *, const char *), const char *numeric, uint32_t port)
+{
+    char endpoint[NI_MAXHOST + 64];
+    bool ipv6 = strchr(numeric, ':');
+    if (!transport->network.tcp) /* by descriptor, since the path may have at most 107 bytes */
+        snprintf(endpoint, sizeof endpoint, "ipc:///proc/self/fd/%d/socket-%u",
+                 transport->folder_fd, port);
+    else
+        snprintf(endpoint, sizeof endpoint, ipv6 ? "tcp://[%s]:%u" : "tcp://%s:%u", numeric, port);
+    set_option(socket, ZMQ_IPV6, ipv6 || *numeric == '*');
+    return how(socket->handle, endpoint);
+}
+
+static bool bind_tcp(struct transport *transport, struct socket *socket, uint32_t *port,
+                     struct error *error)
+{
+    const struct network *network = &transport->network;
+    char numeric[NI_MAXHOST] = "*";
+    if (*network->bind_to && !resolve(network->bind_to, numeric, error))
+        return false;
+    uint32_t low = *port ? *port : network->port_low, high = *port ? *port : network->port_high;
+    uint32_t span = high - low + 1, start = (uint32_t)(random_id() % span);
+    for (uint32_t tried = 0; tried < span; tried++) {
+        if (attach(transport, socket, zmq_bind, numeric, low + (start + tried) % span) == 0) {
+            char endpoint[NI_MAXHOST + 64];
+            zmq_getsockopt(socket->handle, ZMQ_LAST_ENDPOINT, endpoint, &(size_t){sizeof endpoint});
+            *port = (uint32_t)strtoul(strrchr(endpoint, ':') + 1, NULL, 10);
+            return true;
+        }
+        if (errno != EADDRINUSE)
+            break;
+    }
+    if (span > 1)
+        return error_set(error, "cannot listen on any port from %u to %u: %m; widen --ports", low,
+                         high);
+    return error_set(error, "cannot listen on %s:%u: %m", numeric, low);
+}
+
+struct socket *socket_bind(struct transport *transport, enum socket_kind kind, uint32_t *port,
+                           struct error *error)
+{
+    struct socket *socket = open_socket(transport, kind, true, error);
+    if (!socket)
+        return NULL;
+    bool bound;
+    if (transport->network.tcp) {
+        bound = bind_tcp(transport, socket, port, error);
+    } else {
+        *port = (uint32_t)getpid() << 3 | transport->files_bound++;
+        bound = attach(transport, socket, zmq_bind, "", *port) == 0 ||
+                error_set(error, "cannot make a socket in the temporary folder: %m; name another "
+                                 "with --temp");
+    }
+    if (bound)
+        return socket;
+    int cause = errno;
+    socket_close(socket);
+    errno = cause;
+    return NULL;
+}
+
+static bool start_monitor(struct transport *transport, struct socket *socket, struct error *error)
+{
+    char endpoint[64];
+    snprintf(endpoint, sizeof endpoint, "inproc://monitor-%" PRIx64, random_id());
+    socket->monitor = open_handle(transport, ZMQ_PAIR, error);
+    int events = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED |
+                 ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
+                 ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
+    return socket->monitor && ((zmq_socket_monitor(socket->handle, endpoint, events) == 0 &&
+                                zmq_connect(socket->monitor, endpoint) == 0) ||
+                               error_set(error, "cannot monitor a socket: %m"));
+}
+
+struct socket *socket_connect(struct transport *transport, enum socket_kind kind,
+                              const struct address *address, struct error *error)
+{
+    bool tcp = transport->network.tcp;
+    char numeric[NI_MAXHOST] = "";
+    struct socket *socket = !tcp || resolve(address->host, numeric, error)
+                                ? open_socket(transport, kind, false, error)
+                                : NULL;
+    if (socket && (!tcp || kind != SOCKET_BROADCAST || start_monitor(transport, socket, error)) &&
+        (attach(transport, socket, zmq_connect, numeric, address->port) == 0 ||
+         error_set(error, "cannot connect to %s: %m", address_text(address).text)))
+        return socket;
+    socket_close(socket);
+    return NULL;
+}
+
+void socket_close(struct socket *socket)
+{
+    if (!socket)
+        return;
+    if (socket->monitor) {
+        zmq_socket_monitor(socket->handle, NULL, 0);
+        zmq_close(socket->monitor);
+    }
+    zmq_msg_close(&socket->frame);
+    zmq_close(socket->handle);
+    free(socket);
+}
+
+bool socket_send(struct socket *socket, struct bytes frame)
+{
+    return zmq_send(socket->handle, frame.data, frame.size, ZMQ_DONTWAIT) >= 0;
+}
+
+bool socket_receive(struct socket *socket, struct bytes *frame)
+{
+    if (zmq_msg_recv(&socket->frame, socket->handle, ZMQ_DONTWAIT) < 0)
+        return false;
+    *frame = (struct bytes){zmq_msg_data(&socket->frame), zmq_msg_size(&socket->frame)};
+    return true;
+}
+
+const char *socket_sender(const struct socket *socket)
+{
+    static const char mapped[] = "::ffff:";
+    const char *peer = zmq_msg_gets(&socket->frame, "Peer-Address");
+    if (!peer || socket->link == LINK_UP)
+        return "";
+    return strncmp(peer, mapped, strlen(mapped)) == 0 ? peer + strlen(mapped) : peer;
+}
+
+enum link_state socket_link_state(struct socket *socket)
+{
+    uint16_t event;
+    while (socket->monitor && zmq_recv(socket->monitor, &event, sizeof event, ZMQ_DONTWAIT) >= 0) {
+        char endpoint;
+        zmq_recv(socket->monitor, &endpoint, sizeof endpoint, 0);
+        if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED)
+            socket->link = LINK_UP;
+        else if (event == ZMQ_EVENT_DISCONNECTED)
+            socket->link = socket->link == LINK_UP ? LINK_DOWN : socket->link;
+        else if (socket->link == LINK_TRYING && /* only the first kind is tried again */
+                 (event != ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL ||
+                  ++socket->rejections >= REJECTIONS_MIN))
+            socket->link = LINK_REJECTED;
+    }
+    return socket->link;
+}
+
+void transport_wait(struct wait_item *items, size_t count, int64_t timeout_ms)
+{
+    zmq_pollitem_t polled[8];
+    assert(count <= COUNT_OF(polled));
+    for (size_t i = 0; i < count; i++)
+        polled[i] = (zmq_pollitem_t){
+            .socket = items[i].socket ? items[i].socket->handle : NULL,
+            .fd = items[i].fd,
+            .events = items[i].for_sending ? ZMQ_POLLOUT : ZMQ_POLLIN,
+        };
+    zmq_poll(polled, (int)count, (long)timeout_ms);
+    for (size_t i = 0; i < count; i++)
+        items[i].ready = polled[i].revents != 0;
+}
+
+struct address_text address_text(const struct address *address)
+{
+    struct address_text shown;
+    snprintf(shown.text, sizeof shown.text, strchr(address->host, ':') ? "[%s]:%u" : "%s:%u",
+             *address->host ? address->host : "localhost", address->port);
+    return shown;
+}
+
+bool host_is_loopback(const char *host)
+{
+    return strncmp(host, "127.", 4) == 0 || strcmp(host, "::1") == 0;
+}
