@@ -4,7 +4,7 @@
 #include "proto/worker_config.h"
 
 enum trace_kind {
-    TRACE_WORKER_JOINED, /* text: its host */
+    TRACE_WORKER_JOINED, /* text: its host; task: the cores that it has there */
     TRACE_WORKER_LOST,   /* text: why */
     TRACE_WORKER_STATUS, /* text: the latest status line of the user's code */
     TRACE_GENERATION,    /* mapping starts, or starts again with nothing committed; text: why */

@@ -1,0 +1,240 @@
+#include "coordinator/state.h"
+
+#define COMMITS_BODY_BYTES (64 * KIB)
+
+void shipment_finish(struct shipment *shipment)
+{
+    free(shipment->tasks.items);
+    buffer_finish(&shipment->counters);
+}
+
+static struct shipment *find_shipment(const struct worker_record *worker, uint32_t number)
+{
+    ARRAY_EACH (shipment, worker->shipments)
+        if (shipment->number == number)
+            return shipment;
+    return NULL;
+}
+
+/* NULL if the shipment has been settled. */
+static struct shipment *note_shipment(struct worker_record *worker, uint32_t number)
+{
+    if (number > worker->last_closed && !find_shipment(worker, number))
+        ARRAY_PUSH(worker->shipments, (struct shipment){.number = number});
+    return find_shipment(worker, number);
+}
+
+static void forget_shipment(struct worker_record *worker, struct shipment *shipment)
+{
+    shipment_finish(shipment);
+    *shipment = worker->shipments.items[--worker->shipments.count];
+}
+
+static void release_all(struct scheduler *scheduler, const struct worker_record *worker,
+                        task_list *tasks)
+{
+    ARRAY_EACH (task, *tasks) {
+        trace_task(scheduler, worker, TRACE_TASK_DISCARDED, *task, bytes_of(""));
+        dispatch_release(scheduler, *task);
+    }
+    tasks->count = 0;
+}
+
+static void discard(struct scheduler *scheduler, struct worker_record *worker,
+                    struct shipment *shipment)
+{
+    release_all(scheduler, worker, &shipment->tasks);
+    forget_shipment(worker, shipment);
+}
+
+/* No task is to blame, but a link that never works must not keep the job going for ever. */
+static void count_undelivered(struct scheduler *scheduler, struct worker_record *worker,
+                              struct bytes why)
+{
+    if (++worker->undelivered > scheduler->rules.attempts)
+        scheduler_give_up(scheduler, "the %s on %s failed %u times to deliver its output: %.*s",
+                          role_name(worker->role), worker->host, worker->undelivered,
+                          BYTES_ARGS(why));
+}
+
+static void discard_undelivered(struct scheduler *scheduler, struct worker_record *worker,
+                                struct shipment *shipment)
+{
+    discard(scheduler, worker, shipment);
+    count_undelivered(scheduler, worker, bytes_of("the network keeps losing it"));
+}
+
+static void record_commit(struct scheduler *scheduler, const struct worker_record *worker,
+                          const struct shipment *shipment)
+{
+    if (scheduler->phase == PHASE_REDUCE) {
+        scheduler->world.accept(scheduler->world.context, worker->number, shipment->number);
+        return;
+    }
+    size_t count = scheduler->commits.count;
+    if (count == 0 || scheduler->commits.items[count - 1].size > COMMITS_BODY_BYTES)
+        ARRAY_PUSH(scheduler->commits, (struct buffer){0});
+    commits_pack(&scheduler->commits.items[scheduler->commits.count - 1], worker->number,
+                 shipment->number);
+}
+
+static void commit(struct scheduler *scheduler, struct worker_record *worker,
+                   struct shipment *shipment)
+{
+    ARRAY_EACH (number, shipment->tasks) {
+        struct task *task = task_at(scheduler, *number);
+        scheduler->uncommitted -= !task->committed;
+        task->committed = true;
+        scheduler->overtaken |= --task->copies > 0;
+    }
+    record_commit(scheduler, worker, shipment);
+    counters_merge(&scheduler->totals, buffer_bytes(&shipment->counters));
+    trace(scheduler, worker,
+          (struct trace_event){TRACE_COMMITTED, .bytes = shipment->peak_memory,
+                               .text = buffer_bytes(&shipment->counters)});
+    worker->undelivered = 0;
+    forget_shipment(worker, shipment);
+}
+
+static bool repeats_a_commit(const struct scheduler *scheduler, const struct shipment *shipment)
+{
+    ARRAY_EACH (task, shipment->tasks)
+        if (task_at(scheduler, *task)->committed)
+            return true;
+    return false;
+}
+
+/* A shipment counts once every holder has it whole, unless one of its tasks counts already. */
+static void settle(struct scheduler *scheduler, struct worker_record *worker,
+                   struct shipment *shipment)
+{
+    size_t holders = scheduler->phase == PHASE_MAP ? scheduler->reducers.count : 1;
+    if (!shipment->sealed)
+        return;
+    if (repeats_a_commit(scheduler, shipment))
+        discard(scheduler, worker, shipment);
+    else if (shipment->broken)
+        discard_undelivered(scheduler, worker, shipment);
+    else if (shipment->holders == holders)
+        commit(scheduler, worker, shipment);
+}
+
+void commit_sealed(struct scheduler *scheduler, struct worker_record *worker,
+                   const struct message *sealed)
+{
+    if (sealed->shipment <= worker->last_closed)
+        return;
+    struct shipment *shipment = note_shipment(worker, (uint32_t)sealed->shipment);
+    worker->last_closed = shipment->number;
+    shipment->sealed = true;
+    shipment->sealed_ms = scheduler->now_ms;
+    shipment->peak_memory = sealed->memory;
+    buffer_append(&shipment->counters, sealed->body);
+    shipment->tasks = worker->done;
+    worker->done = (task_list){0};
+    settle(scheduler, worker, shipment);
+}
+
+void commit_receipt(struct scheduler *scheduler, const struct receipt *receipt)
+{
+    if (receipt->sender >= scheduler->workers.count)
+        return;
+    struct worker_record *sender = scheduler->workers.items[receipt->sender];
+    struct shipment *shipment = !sender->lost && is_working(scheduler, sender)
+                                    ? note_shipment(sender, receipt->shipment)
+                                    : NULL;
+    if (!shipment)
+        return;
+    shipment->holders += receipt->whole;
+    shipment->broken |= !receipt->whole;
+    settle(scheduler, sender, shipment);
+}
+
+/* The task that was running; or, if the failure came while sealing, the last before it. */
+static uint32_t culprit_of(const struct worker_record *worker, bool running)
+{
+    if (running && worker->assigned.count > 0)
+        return worker->assigned.items[0];
+    return worker->done.count > 0 ? worker->done.items[worker->done.count - 1] : NO_TASK;
+}
+
+static void charge(struct scheduler *scheduler, uint32_t number, struct bytes why)
+{
+    struct task *task = number == NO_TASK ? NULL : task_at(scheduler, number);
+    if (task && !task->committed && ++task->failures >= scheduler->rules.attempts)
+        scheduler_give_up(scheduler, "giving up after %u attempt%s: %.*s", task->failures,
+                          task->failures == 1 ? "" : "s", BYTES_ARGS(why));
+}
+
+/* A reducer that has just died or frozen also looks unreachable. */
+static bool is_surely_alive(const struct scheduler *scheduler, uint64_t peer)
+{
+    return peer >= scheduler->workers.count ||
+           scheduler->now_ms - scheduler->workers.items[peer]->heard_ms < FIRST_CONTACT_MS / 4;
+}
+
+void commit_failed(struct scheduler *scheduler, struct worker_record *worker,
+                   const struct message *failed)
+{
+    bool running = worker->assigned.count > 0 && worker->assigned.items[0] == failed->task;
+    if (failed->error_kind == ERROR_RETRY)
+        charge(scheduler, culprit_of(worker, running), failed->body);
+    else if (failed->error_kind == ERROR_NO_ROUTE && is_surely_alive(scheduler, failed->peer))
+        scheduler_give_up(scheduler, "%.*s", BYTES_ARGS(failed->body));
+    else if (failed->error_kind != ERROR_CANCELLED)
+        count_undelivered(scheduler, worker, failed->body);
+
+    if (running) {
+        trace_task(scheduler, worker, TRACE_TASK_FAILED, (uint32_t)failed->task, failed->body);
+        dispatch_unassign(scheduler, worker, failed->task);
+        dispatch_release(scheduler, (uint32_t)failed->task);
+    }
+    release_all(scheduler, worker, &worker->done);
+    worker->last_closed = MAX(worker->last_closed, (uint32_t)failed->shipment);
+    struct shipment *shipment = find_shipment(worker, (uint32_t)failed->shipment);
+    if (shipment)
+        discard(scheduler, worker, shipment);
+}
+
+void commit_lost_mapper(struct scheduler *scheduler, struct worker_record *worker,
+                        const char *reason)
+{
+    uint32_t culprit = worker->answered || worker->joined_ms == worker->heard_ms
+                           ? culprit_of(worker, true)
+                           : NO_TASK;
+    if (culprit != NO_TASK) {
+        struct buffer why = {0};
+        buffer_format(&why, "%s while mapping ", reason);
+        scheduler->world.describe(scheduler->world.context, culprit, &why);
+        charge(scheduler, culprit, buffer_bytes(&why));
+        buffer_finish(&why);
+    }
+    if (worker->assigned.count > 0)
+        trace_task(scheduler, worker, TRACE_TASK_FAILED, worker->assigned.items[0],
+                   bytes_of(reason));
+    ARRAY_EACH (task, worker->assigned)
+        dispatch_release(scheduler, *task);
+    release_all(scheduler, worker, &worker->done);
+    while (worker->shipments.count > 0)
+        discard(scheduler, worker, worker->shipments.items);
+    roster_clear_work(worker);
+}
+
+/* The end of a shipment may be lost too, and then no count shows it. */
+void commit_tick(struct scheduler *scheduler)
+{
+    int64_t overdue_ms = scheduler->now_ms - scheduler->rules.timeout_ms;
+    if (scheduler->intake_ms >= overdue_ms)
+        return;
+    ARRAY_EACH (entry, scheduler->workers) {
+        struct worker_record *worker = *entry;
+        bool any = false;
+        for (size_t index = worker->shipments.count; index > 0; index--) {
+            struct shipment *shipment = &worker->shipments.items[index - 1];
+            if (!shipment->sealed || shipment->sealed_ms >= overdue_ms)
+                continue;
+            (any ? discard : discard_undelivered)(scheduler, worker, shipment);
+            any = true;
+        }
+    }
+}

@@ -1,0 +1,37 @@
+/* The loop around the scheduler: it owns the coordinator's sockets, and keeps the results. */
+#pragma once
+
+#include "coordinator/intake.h"
+#include "job/job.h"
+
+struct coordinator_plan {
+    const struct job_spec *spec;
+    struct network network;
+    uint32_t port; /* where workers subscribe; 0 picks one. If it is taken, the job waits for it. */
+    const char *folder;
+    size_t memory; /* for results; the rest spill */
+    struct intake *intake;
+    struct observer observer;
+
+    /* As in struct scheduler_rules. */
+    struct bytes bundle;
+    uint32_t attempts, hosts;
+    int64_t timeout_ms;
+    bool local_crew, open;
+};
+
+struct coordinator;
+
+/* Binds the sockets. NULL on failure. */
+struct coordinator *coordinator_create(const struct coordinator_plan *plan, struct error *error);
+void coordinator_destroy(struct coordinator *coordinator);
+
+/* The port for worker_config.coordinator. */
+uint32_t coordinator_port(const struct coordinator *coordinator);
+
+/* Returns when every result is in, or the job has failed. The sockets are closed by then. */
+bool coordinator_run(struct coordinator *coordinator, struct error *error);
+
+const struct counters *coordinator_totals(const struct coordinator *coordinator);
+uint32_t coordinator_partitions(const struct coordinator *coordinator);
+struct depot *coordinator_results(const struct coordinator *coordinator);

@@ -1,0 +1,24 @@
+/* Hands tasks from the thread that plans them to the coordinator's loop, and keeps their pieces
+ * for as long as a task may have to run again. Any thread may call these. */
+#pragma once
+
+#include "coordinator/scheduler.h"
+
+struct intake;
+
+struct intake *intake_create(const char *folder);
+void intake_destroy(struct intake *intake);
+
+bool intake_add(struct intake *intake, struct task_plan plan, struct bytes pieces,
+                struct error *error);
+void intake_end(struct intake *intake);
+
+/* Fails the job, at any time. */
+void intake_fail(struct intake *intake, const struct error *failure);
+
+/* Readable when intake_deliver() has something for the scheduler. */
+int intake_fd(const struct intake *intake);
+void intake_deliver(struct intake *intake, struct scheduler *scheduler);
+
+/* Replaces the contents of `pieces`. */
+bool intake_read(struct intake *intake, uint64_t task, struct buffer *pieces, struct error *error);

@@ -1,0 +1,368 @@
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "coordinator/state.h"
+
+enum { TICK_MS = 50, SNAPSHOT_INTERVAL_MS = 500 };
+
+#define FRAME_BYTES_USUAL (256 * KIB)
+
+struct scheduler *scheduler_create(const struct scheduler_rules *rules,
+                                   const struct scheduler_world *world)
+{
+    struct scheduler *scheduler = NEW(struct scheduler);
+    scheduler->rules = *rules;
+    scheduler->world = *world;
+    scheduler->generation = 1;
+    scheduler->frame_bytes = FRAME_BYTES_USUAL;
+    while (scheduler->sites.count < (size_t)SITE_FIRST_HOST + rules->hosts)
+        ARRAY_PUSH(scheduler->sites, (struct site){0});
+    return scheduler;
+}
+
+static void forget_commits(struct scheduler *scheduler)
+{
+    ARRAY_EACH (site, scheduler->sites)
+        queue_clear(&site->queue);
+    ARRAY_EACH (commits, scheduler->commits)
+        buffer_finish(commits);
+    scheduler->commits.count = scheduler->reducers.count = scheduler->reduces.count = 0;
+    counters_finish(&scheduler->totals);
+    buffer_finish(&scheduler->map_totals);
+}
+
+void scheduler_destroy(struct scheduler *scheduler)
+{
+    if (!scheduler)
+        return;
+    forget_commits(scheduler);
+    roster_destroy(scheduler);
+    free(scheduler->sites.items);
+    free(scheduler->reducers.items);
+    free(scheduler->maps.items);
+    free(scheduler->reduces.items);
+    free(scheduler->commits.items);
+    buffer_finish(&scheduler->restart_reason);
+    free(scheduler);
+}
+
+void trace(const struct scheduler *scheduler, const struct worker_record *worker,
+           struct trace_event event)
+{
+    if (worker) {
+        event.worker = worker->number;
+        event.role = worker->role;
+    }
+    scheduler->world.observer.see(scheduler->world.observer.context, &event);
+}
+
+void trace_task(const struct scheduler *scheduler, const struct worker_record *worker,
+                enum trace_kind kind, uint32_t task, struct bytes text)
+{
+    const struct task *state = task_at(scheduler, task);
+    trace(scheduler, worker,
+          (struct trace_event){
+              .kind = kind,
+              .task = task,
+              .attempt = state->starts - 1,
+              .backup = state->copies > 1,
+              .bytes = state->plan.bytes,
+              .text = text,
+          });
+}
+
+void scheduler_order(struct scheduler *scheduler, struct worker_record *worker,
+                     struct message order)
+{
+    order.generation = scheduler->generation;
+    channel_send(&worker->channel, order, scheduler->now_ms);
+}
+
+void scheduler_greet(struct scheduler *scheduler)
+{
+    struct buffer reducers = {0}, frame = {0};
+    ARRAY_EACH (number, scheduler->reducers)
+        listed_reducer_pack(
+            &(struct listed_reducer){*number, scheduler->workers.items[*number]->bulk}, &reducers);
+    struct message snapshot = {
+        .type = MESSAGE_SNAPSHOT,
+        .job = scheduler->rules.job,
+        .generation = scheduler->generation,
+        .sequence = ++scheduler->snapshots,
+        .phase = scheduler->failed ? PHASE_DONE : scheduler->phase,
+        .control_port = scheduler->rules.control_port,
+        .bulk_port = scheduler->rules.sink_port,
+        .frame_bytes = scheduler->frame_bytes,
+        .body = buffer_bytes(&reducers),
+    };
+    message_encode(&snapshot, &frame);
+    scheduler->world.publish(scheduler->world.context, buffer_bytes(&frame));
+    scheduler->published_ms = scheduler->now_ms;
+    buffer_finish(&reducers);
+    buffer_finish(&frame);
+}
+
+static void enter(struct scheduler *scheduler, enum phase phase)
+{
+    scheduler->phase = phase;
+    scheduler->intake_ms = scheduler->now_ms;
+    scheduler_greet(scheduler);
+}
+
+void scheduler_fail(struct scheduler *scheduler, const struct error *failure)
+{
+    if (scheduler_is_over(scheduler))
+        return;
+    scheduler->failed = true;
+    scheduler->failure = *failure;
+    scheduler_greet(scheduler);
+}
+
+void scheduler_give_up(struct scheduler *scheduler, const char *format, ...)
+{
+    struct error failure = {.kind = ERROR_FATAL};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(failure.text, sizeof failure.text, format, arguments);
+    va_end(arguments);
+    scheduler_fail(scheduler, &failure);
+}
+
+/* Each worker keeps a few frames queued for each peer, and those must fit in its memory. */
+static uint32_t choose_frame_bytes(const struct scheduler *scheduler)
+{
+    uint64_t memory = UINT64_MAX;
+    ARRAY_EACH (worker, scheduler->workers)
+        if (!(*worker)->lost)
+            memory = MIN(memory, (*worker)->memory);
+    uint64_t peers = MAX(scheduler->live[ROLE_MAPPER], scheduler->live[ROLE_REDUCER]);
+    uint64_t for_queues = MIN(memory / 8, 64 * MIB);
+    return (uint32_t)CLAMP(for_queues / (peers + 1) / 6, 8 * KIB, FRAME_BYTES_USUAL);
+}
+
+static void begin_map(struct scheduler *scheduler)
+{
+    ARRAY_EACH (worker, scheduler->workers) {
+        (*worker)->serving = (*worker)->role == ROLE_REDUCER && !(*worker)->lost;
+        if ((*worker)->serving)
+            ARRAY_PUSH(scheduler->reducers, (*worker)->number);
+    }
+    uint32_t partitions = scheduler->rules.partitions;
+    scheduler->partitions = partitions ? partitions : (uint32_t)scheduler->reducers.count;
+    scheduler->frame_bytes = choose_frame_bytes(scheduler);
+    enter(scheduler, PHASE_MAP);
+    trace(scheduler, NULL,
+          (struct trace_event){TRACE_GENERATION, .text = buffer_bytes(&scheduler->restart_reason)});
+    scheduler->uncommitted = scheduler->maps.count;
+    for (uint32_t number = 0; number < scheduler->maps.count; number++) {
+        struct task *task = &scheduler->maps.items[number];
+        *task = (struct task){.plan = task->plan, .starts = task->starts};
+        dispatch_enqueue(scheduler, number);
+    }
+}
+
+static void begin_reduce(struct scheduler *scheduler)
+{
+    /* Mappers drop what is left, which can only be copies of committed tasks. */
+    ARRAY_EACH (worker, scheduler->workers) {
+        if ((*worker)->assigned.count > 0)
+            trace_task(scheduler, *worker, TRACE_TASK_FAILED, (*worker)->assigned.items[0],
+                       bytes_of("another mapper was quicker"));
+        roster_clear_work(*worker);
+    }
+    struct counters engine = {0};
+    ARRAY_EACH (counter, scheduler->totals.list)
+        if (strcmp(counter->group, ENGINE_GROUP) == 0)
+            counters_add(&engine, counter->group, counter->name, counter->value);
+    counters_pack(&engine, &scheduler->map_totals);
+    counters_finish(&engine);
+
+    enter(scheduler, PHASE_REDUCE);
+    trace(scheduler, NULL, (struct trace_event){TRACE_REDUCE_PHASE, .task = scheduler->partitions});
+    ARRAY_EACH (number, scheduler->reducers)
+        ARRAY_EACH (commits, scheduler->commits)
+            scheduler_order(scheduler, scheduler->workers.items[*number],
+                            (struct message){MESSAGE_COMMITS, .body = buffer_bytes(commits)});
+    scheduler->uncommitted = scheduler->partitions;
+    for (uint32_t partition = 0; partition < scheduler->partitions; partition++) {
+        ARRAY_PUSH(scheduler->reduces, (struct task){0});
+        dispatch_enqueue(scheduler, partition);
+    }
+}
+
+/* Mapping again for one reducer's partitions would read as much, and would lose or double records
+ * where a map is not deterministic. */
+void scheduler_restart(struct scheduler *scheduler, const char *reason)
+{
+    if (scheduler->generation > scheduler->rules.attempts) {
+        scheduler_give_up(scheduler,
+                          "%s; giving up, since mapping has started %u times (--attempts)", reason,
+                          scheduler->generation);
+        return;
+    }
+    scheduler->restart_reason.size = 0;
+    buffer_append(&scheduler->restart_reason, bytes_of(reason));
+    ARRAY_EACH (worker, scheduler->workers) {
+        if ((*worker)->assigned.count > 0)
+            trace_task(scheduler, *worker, TRACE_TASK_FAILED, (*worker)->assigned.items[0],
+                       bytes_of("a reducer was lost"));
+        roster_clear_work(*worker);
+        (*worker)->serving = false;
+    }
+    forget_commits(scheduler);
+    scheduler->generation++;
+    scheduler->gathering_ms = scheduler->now_ms;
+    enter(scheduler, PHASE_GATHER);
+}
+
+/* Takes whatever steps the last event has made possible. */
+static void proceed(struct scheduler *scheduler)
+{
+    if (scheduler_is_over(scheduler))
+        return;
+    if (scheduler->phase == PHASE_GATHER && roster_is_ready(scheduler))
+        begin_map(scheduler);
+    if (scheduler->phase == PHASE_MAP && scheduler->input_ended && scheduler->uncommitted == 0)
+        begin_reduce(scheduler);
+    if (scheduler->phase == PHASE_REDUCE && scheduler->uncommitted == 0) {
+        enter(scheduler, PHASE_DONE);
+        trace(scheduler, NULL, (struct trace_event){.kind = TRACE_FINISHED});
+    } else if (scheduler->offer_due) {
+        dispatch_offer(scheduler);
+    }
+}
+
+void scheduler_advance(struct scheduler *scheduler, int64_t now_ms)
+{
+    scheduler->now_ms = now_ms;
+    if (now_ms < scheduler->next_tick_ms || scheduler_is_over(scheduler))
+        return;
+    scheduler->next_tick_ms = now_ms + TICK_MS;
+    if (now_ms - scheduler->published_ms >= SNAPSHOT_INTERVAL_MS)
+        scheduler_greet(scheduler);
+    roster_tick(scheduler);
+    commit_tick(scheduler);
+    dispatch_tick(scheduler);
+    trace(scheduler, NULL, (struct trace_event){.kind = TRACE_TICK});
+    proceed(scheduler);
+}
+
+void scheduler_add_task(struct scheduler *scheduler, struct task_plan plan)
+{
+    uint32_t number = (uint32_t)scheduler->maps.count;
+    ARRAY_PUSH(scheduler->maps, (struct task){.plan = plan});
+    trace(scheduler, NULL,
+          (struct trace_event){TRACE_TASK_ADDED, .task = number, .bytes = plan.bytes});
+    if (scheduler->phase == PHASE_MAP) {
+        scheduler->uncommitted++;
+        dispatch_enqueue(scheduler, number);
+    }
+    proceed(scheduler);
+}
+
+void scheduler_end_input(struct scheduler *scheduler)
+{
+    scheduler->input_ended = true;
+    trace(scheduler, NULL, (struct trace_event){.kind = TRACE_INPUT_ENDED});
+    ARRAY_EACH (worker, scheduler->workers)
+        dispatch_feed(scheduler, *worker);
+    proceed(scheduler);
+}
+
+static void hear_news(struct scheduler *scheduler, struct worker_record *worker,
+                      const struct message *news)
+{
+    if (news->type == MESSAGE_FAILED &&
+        (news->error_kind == ERROR_FATAL || news->error_kind == ERROR_USAGE)) {
+        struct error failure;
+        error_raise(&failure, (enum error_kind)news->error_kind, "%.*s", BYTES_ARGS(news->body));
+        if (worker->site != SITE_COORDINATOR)
+            error_prefix(&failure, "on %s", worker->host);
+        scheduler_fail(scheduler, &failure);
+        return;
+    }
+    if (news->generation != scheduler->generation)
+        return;
+    if (news->type == MESSAGE_RECEIPT && worker->serving && scheduler->phase == PHASE_MAP)
+        commit_receipt(scheduler, &(struct receipt){scheduler->generation, (uint32_t)news->peer,
+                                                    (uint32_t)news->shipment, news->whole});
+    if (!is_working(scheduler, worker))
+        return;
+    if (news->type == MESSAGE_DONE)
+        dispatch_done(scheduler, worker, news->task);
+    else if (news->type == MESSAGE_SEALED)
+        commit_sealed(scheduler, worker, news);
+    else if (news->type == MESSAGE_FAILED)
+        commit_failed(scheduler, worker, news);
+    else if (news->type == MESSAGE_REVOKED && dispatch_unassign(scheduler, worker, news->task))
+        dispatch_release(scheduler, (uint32_t)news->task);
+    dispatch_feed(scheduler, worker);
+}
+
+void scheduler_receive(struct scheduler *scheduler, struct bytes frame, const char *sender)
+{
+    struct message message;
+    if (scheduler_is_over(scheduler) || message_decode(frame, &message) != DECODED ||
+        message.job != scheduler->rules.job)
+        return;
+    if (message.type == MESSAGE_HELLO) {
+        roster_hello(scheduler, &message, sender);
+    } else if (message.worker < scheduler->workers.count) {
+        struct worker_record *worker = scheduler->workers.items[message.worker];
+        if (worker->lost) {
+            if (message.type == MESSAGE_BEAT)
+                roster_dismiss(scheduler, worker);
+            return;
+        }
+        worker->heard_ms = scheduler->now_ms;
+        worker->answered = true;
+        if (!channel_take(&worker->channel, &message, scheduler->now_ms))
+            return;
+        if (message.type == MESSAGE_BEAT)
+            roster_beat(scheduler, worker, &message);
+        else
+            hear_news(scheduler, worker, &message);
+    }
+    proceed(scheduler);
+}
+
+void scheduler_sink(struct scheduler *scheduler, const struct receipt *receipt)
+{
+    scheduler->intake_ms = scheduler->now_ms;
+    if (!receipt || receipt->generation != scheduler->generation ||
+        scheduler->phase != PHASE_REDUCE)
+        return;
+    commit_receipt(scheduler, receipt);
+    proceed(scheduler);
+}
+
+bool scheduler_is_over(const struct scheduler *scheduler)
+{
+    return scheduler->failed || scheduler->phase == PHASE_DONE;
+}
+
+const struct error *scheduler_failure(const struct scheduler *scheduler)
+{
+    return scheduler->failed ? &scheduler->failure : NULL;
+}
+
+uint32_t scheduler_generation(const struct scheduler *scheduler)
+{
+    return scheduler->generation;
+}
+
+uint32_t scheduler_partitions(const struct scheduler *scheduler)
+{
+    return scheduler->partitions;
+}
+
+const struct counters *scheduler_totals(const struct scheduler *scheduler)
+{
+    return &scheduler->totals;
+}
+
+struct address scheduler_address(const struct scheduler *scheduler, uint32_t worker, bool bulk)
+{
+    const struct worker_record *record = scheduler->workers.items[worker];
+    return bulk ? record->bulk : record->control;
+}

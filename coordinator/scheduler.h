@@ -1,0 +1,80 @@
+/* The coordinator's side of the protocol. It touches no socket, file or clock: frames, tasks and
+ * the time come in, and frames go out through `struct scheduler_world`. */
+#pragma once
+
+#include "base/counters.h"
+#include "coordinator/trace.h"
+#include "proto/depot.h"
+
+struct scheduler_rules {
+    uint64_t job;
+    struct bytes settings, bundle; /* for the workers; they outlive the scheduler */
+    uint32_t partitions;           /* 0 means one for each reducer */
+    uint32_t attempts;
+    int64_t timeout_ms;
+    uint32_t control_port, sink_port;
+
+    bool local_crew; /* workers were started at SITE_COORDINATOR */
+    uint32_t hosts;  /* and at this many sites from SITE_FIRST_HOST */
+    bool open;       /* workers may join by hand at any time */
+};
+
+struct scheduler_world {
+    void *context;
+    void (*send)(void *context, uint32_t worker, struct bytes frame);
+    void (*publish)(void *context, struct bytes frame);
+
+    /* Nothing more goes to this worker, unless it turns out to be alive. */
+    void (*hang_up)(void *context, uint32_t worker);
+
+    /* A map task's packed pieces, until the next call; and the task in words, for messages. */
+    struct bytes (*pieces)(void *context, uint32_t task);
+    void (*describe)(void *context, uint32_t task, struct buffer *out);
+
+    /* This shipment is its partition's result. */
+    void (*accept)(void *context, uint32_t sender, uint32_t shipment);
+
+    struct observer observer;
+};
+
+struct task_plan {
+    uint32_t site; /* only its mappers can run the task; but any can if that is the coordinator's */
+    bool shared;   /* the coordinator's files are at the same paths on every host */
+    uint64_t bytes;
+};
+
+struct scheduler;
+
+struct scheduler *scheduler_create(const struct scheduler_rules *rules,
+                                   const struct scheduler_world *world);
+void scheduler_destroy(struct scheduler *scheduler);
+
+/* Time never goes back. Call it before each batch of the events below, and several times a second
+ * even without any. */
+void scheduler_advance(struct scheduler *scheduler, int64_t now_ms);
+
+/* Tasks are numbered from 0 as they come. */
+void scheduler_add_task(struct scheduler *scheduler, struct task_plan plan);
+void scheduler_end_input(struct scheduler *scheduler);
+
+/* `sender` is the IP address that the frame came from. */
+void scheduler_receive(struct scheduler *scheduler, struct bytes frame, const char *sender);
+
+/* Somebody has subscribed, and needs a snapshot. */
+void scheduler_greet(struct scheduler *scheduler);
+
+/* A frame has reached the sink. `receipt` is NULL unless the sink's depot gave one. */
+void scheduler_sink(struct scheduler *scheduler, const struct receipt *receipt);
+
+void scheduler_fail(struct scheduler *scheduler, const struct error *failure);
+
+/* Whether every result is in, or the job has failed; and if so why, else NULL. */
+bool scheduler_is_over(const struct scheduler *scheduler);
+const struct error *scheduler_failure(const struct scheduler *scheduler);
+
+uint32_t scheduler_generation(const struct scheduler *scheduler);
+uint32_t scheduler_partitions(const struct scheduler *scheduler);
+const struct counters *scheduler_totals(const struct scheduler *scheduler);
+
+/* Where a worker takes control messages, and bulk data. */
+struct address scheduler_address(const struct scheduler *scheduler, uint32_t worker, bool bulk);
