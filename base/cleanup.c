@@ -82,6 +82,16 @@ void cleanup_run(void)
         perform(duties.count - 1);
 }
 
+void cleanup_defer(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void cleanup_allow(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
 void cleanup_remove_tree(void *path)
 {
     remove_tree(path);

@@ -16,5 +16,9 @@ void cleanup_now(void *subject);
  * calls into this module afterwards waits for that end. */
 void cleanup_run(void);
 
+/* Between these two, a signal waits: for a few steps that must not be left half done. */
+void cleanup_defer(void);
+void cleanup_allow(void);
+
 /* An action: remove_tree() on a path. */
 void cleanup_remove_tree(void *path);

@@ -104,6 +104,17 @@ bool temp_error(struct error *error, const char *folder)
                      folder);
 }
 
+bool make_folders(const char *path)
+{
+    char *prefix = text_copy(bytes_of(path));
+    for (char *slash = prefix; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(prefix, 0777);
+    }
+    free(prefix);
+    return mkdir(path, 0777) == 0 || errno == EEXIST;
+}
+
 static void remove_tree_once(const char *path)
 {
     FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);

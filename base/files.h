@@ -26,6 +26,9 @@ int temp_file_create(const char *folder, struct error *error);
 /* Words errno as a failure to write in the temporary folder. Returns false. */
 bool temp_error(struct error *error, const char *folder);
 
+/* As mkdir -p. */
+bool make_folders(const char *path);
+
 /* Follows no link. What is gone already counts as removed. */
 void remove_tree(const char *path);
 

@@ -18,7 +18,7 @@ struct stored_run {
 };
 
 struct merged_record {
-    struct bytes key, value; /* padded */
+    struct bytes key, value; /* padded; the value lies right behind the key */
     bool same_key;           /* as the record before, which may be in an earlier batch */
 };
 

@@ -1,0 +1,34 @@
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "cli/commands.h"
+#include "mapper/mapper.h"
+#include "reducer/reducer.h"
+
+int worker_main(void)
+{
+    static struct worker_config config;
+    if (read_all(STDIN_FILENO, &config, sizeof config) != sizeof config)
+        return WORKER_EXIT_DONE;
+    prctl(PR_SET_NAME, "zmr"); /* not "exe", as it was started */
+
+    struct worker *worker = worker_join(&config);
+    static struct job_spec spec;
+    struct job_context context = {
+        .spec = &spec,
+        .host = config.host,
+        .folder = worker->folder,
+        .memory = working_memory(config.memory),
+        .output = &worker->output,
+        .counters = &worker->counters,
+        .watch = &worker->watch,
+    };
+    struct error error;
+    if (!job_spec_unpack(&spec, worker->settings, &error) ||
+        !worker_open_bundle(worker, &context.files, &error))
+        worker_fail_job(worker, &error);
+    if (config.role == ROLE_MAPPER)
+        mapper_serve(worker, &context);
+    reducer_serve(worker, &context);
+}
