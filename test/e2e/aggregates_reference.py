@@ -1,0 +1,73 @@
+"""Seeded tables, and what `zmr group` must print for them, computed with fractions."""
+
+import decimal
+import random
+import sys
+from collections import defaultdict
+from fractions import Fraction
+
+MISSING = ["", "-", "NA", "n/a", "NaN", "NULL"]
+
+
+def make_number(rng, style):
+    if rng.random() < 0.05:
+        return rng.choice(MISSING)
+    if style == "mixed":
+        style = rng.choice(["whole", "money", "float", "wide"])
+    if style == "whole":
+        return str(rng.randint(-50, 50))
+    if style == "money":
+        return f"{rng.uniform(-1e6, 1e6):.{rng.randint(0, 3)}f}"
+    if style == "float":
+        return repr(rng.lognormvariate(0, 6))
+    return f"{rng.randint(-(10**45), 10**45)}e{rng.randint(-400, 400)}"
+
+
+def make(seed, style, rows, keys):
+    rng = random.Random(seed)
+    for _ in range(int(rows)):
+        key = int(int(keys) * rng.random() ** 3)
+        first = rng.choice(["", "a", "a b", "a\x01", "a\x00b"])
+        print(first, f"k{key}", make_number(rng, style), sep=";")
+
+
+def plain(value):
+    if value is None:
+        return ""
+    return f"{(decimal.Decimal(value.numerator) / value.denominator).normalize():f}"
+
+
+def mean(values):
+    exact = sum(values) / len(values)
+    return Fraction(decimal.Context(prec=15).divide(exact.numerator, exact.denominator))
+
+
+def percentile(values, percent):
+    rank, beyond = divmod(Fraction(percent) / 100 * (len(values) - 1), 1)
+    return values[rank] + (beyond and beyond * (values[rank + 1] - values[rank]))
+
+
+def aggregate(name, texts, values):
+    if name == "count":
+        return len(texts)
+    if name == "distinct":
+        return len(set(texts) - {""})
+    if not values:
+        return None
+    if name.startswith("p"):
+        return percentile(values, name[1:])
+    return {"sum": sum, "min": min, "max": max, "mean": mean}[name](values)
+
+
+def group(columns, *names):
+    decimal.getcontext().prec = 2000
+    groups = defaultdict(list)
+    for line in sys.stdin:
+        fields = line.rstrip("\n").split(";")
+        groups[tuple(fields[2 - int(columns) : 2])].append(fields[2])
+    for key, texts in sorted(groups.items()):
+        values = sorted(Fraction(text) for text in texts if text not in MISSING)
+        print(*key, *(plain(aggregate(name, texts, values)) for name in names), sep="\t")
+
+
+{"make": make, "group": group}[sys.argv[1]](*sys.argv[2:])
