@@ -4,9 +4,9 @@
  * --distinct and percentiles need every value, so a job that has them puts the values into keys,
  * where sorting brings them to the reducer in order and nothing has to hold them all:
  *
- *   | closed key columns | STATE_TAG |                    the state, which comes first
- *   | closed key columns | a series' tag | text |         nothing
- *   | closed key columns | a series' tag | number |       how often it occurs
+ *   | closed key columns |                                 the state, which thus comes first
+ *   | closed key columns | series, one byte | text |       nothing
+ *   | closed key columns | series, one byte | number |     how often it occurs
  */
 #pragma once
 
@@ -27,9 +27,7 @@ struct slot {
     size_t field, offset;
 };
 
-/* Series number N has the tag FIRST_SERIES_TAG + N. */
-enum { STATE_TAG, FIRST_SERIES_TAG };
-
+/* The values of one field, as numbers for percentiles or as text for --distinct. */
 struct series {
     size_t field;
     bool numeric;

@@ -15,127 +15,124 @@ struct group_mapper {
     struct keys *keys;
     struct numbers numbers;
     struct aggregates aggregates;
-    struct table table;
+    struct table states, values; /* the second holds the series */
 
     struct cut_failure *failure; /* for the batch whose keys are coming */
     record_id found[BATCH_RECORDS];
-    struct bytes good_keys[BATCH_RECORDS], tagged[BATCH_RECORDS];
+    struct bytes good_keys[BATCH_RECORDS], value_keys[BATCH_RECORDS];
     uint16_t good_rows[BATCH_RECORDS];
-    struct buffer tagged_text, packed;
+    struct buffer value_text, packed;
 };
 
-static size_t group_key_size(const struct group_mapper *mapper, struct bytes key)
-{
-    return key_closed_size(key, mapper->context->spec->key_columns);
-}
-
-static uint32_t partition_by_group(void *context, struct bytes key)
-{
-    const struct group_mapper *mapper = context;
-    return hash_partition((struct bytes){key.data, group_key_size(mapper, key)},
-                          mapper->context->partitions);
-}
-
-static bool write_records(void *context, struct record *const *records, size_t count,
-                          struct error *error)
+static bool write_states(void *context, struct record *const *records, size_t count,
+                         struct error *error)
 {
     struct group_mapper *mapper = context;
-    struct buffer *packed = &mapper->packed;
     for (size_t at = 0; at < count; at++) {
-        struct record *record = records[at];
-        struct bytes key = record_key(record);
-        packed->size = 0;
-        if (!mapper->aggregates.series_count || key.data[group_key_size(mapper, key)] == STATE_TAG)
-            aggregates_pack(&mapper->aggregates, record->value, packed);
-        else if (record->value_size)
-            pack_number(packed, *state_count(record->value, 0));
-        if (!run_write(mapper->context->output, key, buffer_bytes(packed), error))
+        mapper->packed.size = 0;
+        aggregates_pack(&mapper->aggregates, records[at]->value, &mapper->packed);
+        if (!run_write(mapper->context->output, record_key(records[at]),
+                       buffer_bytes(&mapper->packed), error))
             return false;
     }
     return true;
 }
 
-static bool flush(struct job_mapper *base, struct error *error)
+static bool write_values(void *context, struct record *const *records, size_t count,
+                         struct error *error)
 {
-    struct group_mapper *mapper = (struct group_mapper *)base;
+    struct group_mapper *mapper = context;
+    for (size_t at = 0; at < count; at++) {
+        mapper->packed.size = 0;
+        if (records[at]->value_size)
+            pack_number(&mapper->packed, *state_count(records[at]->value, 0));
+        if (!run_write(mapper->context->output, record_key(records[at]),
+                       buffer_bytes(&mapper->packed), error))
+            return false;
+    }
+    return true;
+}
+
+static uint32_t partition_by_group(void *context, struct bytes key)
+{
+    const struct job_context *job = ((const struct group_mapper *)context)->context;
+    key.size = key_closed_size(key, job->spec->key_columns);
+    return hash_partition(key, job->partitions);
+}
+
+static bool drain_table(struct group_mapper *mapper, struct table *table, struct error *error)
+{
+    bool of_states = table == &mapper->states;
     struct drain drain = {
         .partitions = mapper->context->partitions,
         .context = mapper,
-        .partition = mapper->aggregates.series_count ? partition_by_group : NULL,
-        .write = write_records,
+        .partition = of_states || mapper->context->partitions == 1 ? NULL : partition_by_group,
+        .write = of_states ? write_states : write_values,
         .writer = mapper->context->output,
         .watch = mapper->context->watch,
     };
-    bool ok = table_drain(&mapper->table, &drain, error);
-    decimal_heap_clear(&mapper->aggregates.heap);
+    bool ok = table_drain(table, &drain, error);
+    if (of_states)
+        decimal_heap_clear(&mapper->aggregates.heap);
     return ok;
 }
 
-static bool flush_if_full(struct group_mapper *mapper, struct error *error)
+static bool flush(struct job_mapper *base, struct error *error)
 {
-    return !table_is_full(&mapper->table, mapper->aggregates.heap.bytes) ||
-           flush(&mapper->base, error);
+    struct group_mapper *mapper = (struct group_mapper *)base;
+    return drain_table(mapper, &mapper->states, error) &&
+           drain_table(mapper, &mapper->values, error);
 }
 
 static bool add_to_states(struct group_mapper *mapper, const struct key_batch *keys,
                           struct error *error)
 {
-    table_find(&mapper->table, keys->keys, keys->count, mapper->aggregates.state_size,
-               mapper->found);
-    aggregates_add(&mapper->aggregates, &mapper->numbers, keys->rows, &mapper->table, mapper->found,
+    struct table *table = &mapper->states;
+    table_find(table, keys->keys, keys->count, mapper->aggregates.state_size, mapper->found);
+    aggregates_add(&mapper->aggregates, &mapper->numbers, keys->rows, table, mapper->found,
                    keys->count);
-    return flush_if_full(mapper, error);
+    return !table_is_full(table, mapper->aggregates.heap.bytes) ||
+           drain_table(mapper, table, error);
 }
 
-/* Fills `tagged` with the keys under a tag, and returns their count. A series' values follow the
- * tag, and rows that have no number for it give no key. */
-static size_t tag_keys(struct group_mapper *mapper, const struct key_batch *keys, size_t tag,
-                       const struct series *series)
+/* Fills `value_keys`, and returns their count. A missing number gives no key. */
+static size_t join_values(struct group_mapper *mapper, const struct key_batch *keys, size_t index)
 {
-    struct buffer *text = &mapper->tagged_text;
+    const struct series *series = &mapper->aggregates.series[index];
+    struct buffer *text = &mapper->value_text;
     size_t count = text->size = 0;
     for (size_t at = 0; at < keys->count; at++) {
         size_t row = keys->rows ? keys->rows[at] : at, start = text->size;
         buffer_append_padded(text, keys->keys[at]);
-        buffer_append_byte(text, (char)tag);
-        if (series && series->numeric) {
+        buffer_append_byte(text, (char)index);
+        if (series->numeric) {
             struct decimal number = decimal_column_at(mapper->numbers.columns[series->field], row);
             if (!decimal_has_value(number.kind)) {
                 text->size = start;
                 continue;
             }
             decimal_order_append(text, &number, false);
-        } else if (series) {
+        } else {
             buffer_append_padded(text, mapper->numbers.batch->columns[series->field][row]);
         }
-        mapper->tagged[count++].size = text->size - start;
+        mapper->value_keys[count++].size = text->size - start;
     }
     const char *next = text->data;
-    for (size_t at = 0; at < count; next += mapper->tagged[at++].size)
-        mapper->tagged[at].data = next;
+    for (size_t at = 0; at < count; next += mapper->value_keys[at++].size)
+        mapper->value_keys[at].data = next;
     return count;
 }
 
-static bool add_to_series(struct group_mapper *mapper, const struct key_batch *keys,
+static bool add_to_series(struct group_mapper *mapper, const struct key_batch *keys, size_t index,
                           struct error *error)
 {
-    /* Without a state, a group shows by its text values, of which even empty ones are kept. */
-    if (mapper->aggregates.state_size) {
-        size_t count = tag_keys(mapper, keys, STATE_TAG, NULL);
-        if (!add_to_states(mapper, &(struct key_batch){count, mapper->tagged, keys->rows}, error))
-            return false;
-    }
-    for (size_t index = 0; index < mapper->aggregates.series_count; index++) {
-        const struct series *series = &mapper->aggregates.series[index];
-        size_t count = tag_keys(mapper, keys, FIRST_SERIES_TAG + index, series);
-        table_find(&mapper->table, mapper->tagged, count, series->numeric ? sizeof(uint64_t) : 0,
-                   mapper->found);
-        for (size_t at = 0; series->numeric && at < count; at++)
-            ++*state_count(table_record(&mapper->table, mapper->found[at])->value, 0);
-        if (!flush_if_full(mapper, error))
-            return false;
-    }
-    return true;
+    struct table *table = &mapper->values;
+    bool counted = mapper->aggregates.series[index].numeric;
+    size_t count = join_values(mapper, keys, index);
+    table_find(table, mapper->value_keys, count, counted ? sizeof(uint64_t) : 0, mapper->found);
+    for (size_t at = 0; counted && at < count; at++)
+        ++*state_count(table_record(table, mapper->found[at])->value, 0);
+    return !table_is_full(table, 0) || drain_table(mapper, table, error);
 }
 
 /* Numbers are checked by key, so that a line where -e or -w finds none is never bad. */
@@ -155,8 +152,11 @@ static bool take_keys(void *context, const struct key_batch *keys, struct error 
         }
         keys = &good;
     }
-    return mapper->aggregates.series_count ? add_to_series(mapper, keys, error)
-                                           : add_to_states(mapper, keys, error);
+    /* Without a state, a group shows by its text values, of which even empty ones are kept. */
+    bool ok = mapper->aggregates.state_size == 0 || add_to_states(mapper, keys, error);
+    for (size_t index = 0; ok && index < mapper->aggregates.series_count; index++)
+        ok = add_to_series(mapper, keys, index, error);
+    return ok;
 }
 
 static bool take_batch(void *context, struct batch *batch, struct cut_failure *failure)
@@ -187,8 +187,9 @@ static void destroy(struct job_mapper *base)
     keys_destroy(mapper->keys);
     numbers_finish(&mapper->numbers);
     aggregates_finish(&mapper->aggregates);
-    table_finish(&mapper->table);
-    buffer_finish(&mapper->tagged_text);
+    table_finish(&mapper->states);
+    table_finish(&mapper->values);
+    buffer_finish(&mapper->value_text);
     buffer_finish(&mapper->packed);
     free(mapper);
 }
@@ -201,7 +202,11 @@ struct job_mapper *group_create_mapper(const struct job_context *context, struct
     mapper->context = context;
     numbers_init(&mapper->numbers, context);
     aggregates_init(&mapper->aggregates, spec);
-    table_init(&mapper->table, context->memory, random_id());
+    size_t values_memory = !mapper->aggregates.series_count ? 0
+                           : mapper->aggregates.state_size  ? context->memory / 3 * 2
+                                                            : context->memory;
+    table_init(&mapper->states, context->memory - values_memory, random_id());
+    table_init(&mapper->values, values_memory, random_id());
 
     struct keys_output keys = {mapper, take_keys,
                                .all_closed = mapper->aggregates.series_count > 0};

@@ -121,24 +121,24 @@ static bool take_ranked(struct group_reducer *reducer, size_t series, struct byt
     return true;
 }
 
-/* `tagged` is the record's key from its tag on. False if the record is malformed. */
-static inline bool take_tagged(struct group_reducer *reducer, struct bytes tagged,
+/* `rest` is what follows the group's key. False if the record is malformed. */
+static inline bool take_member(struct group_reducer *reducer, struct bytes rest,
                                const struct merged_record *record)
 {
-    if (tagged.data[0] == STATE_TAG)
+    if (rest.size == 0)
         return aggregates_merge(&reducer->aggregates, reducer->state, record->value);
-    size_t series = (size_t)(uint8_t)tagged.data[0] - FIRST_SERIES_TAG;
+    size_t series = (uint8_t)rest.data[0];
     if (series >= reducer->aggregates.series_count)
         return false;
     struct tally *tally = &reducer->tallies[series];
     if (!reducer->aggregates.series[series].numeric) {
-        tally->count += !record->same_key & (tagged.size > 1);
+        tally->count += !record->same_key & (rest.size > 1);
         return true;
     }
     struct unpacker from = {.rest = record->value};
     uint64_t count = unpack_number(&from);
     if (tally->count + count > tally->next_rank &&
-        !take_ranked(reducer, series, bytes_after(tagged, 1), count))
+        !take_ranked(reducer, series, bytes_after(rest, 1), count))
         return false;
     tally->count += count;
     return !from.failed;
@@ -148,8 +148,6 @@ static bool next_group_with_series(struct group_reducer *reducer, struct bytes k
                                    struct error *error)
 {
     size_t size = key_closed_size(key, reducer->context->spec->key_columns);
-    if (size >= key.size)
-        return malformed(error);
     if (!next_group(reducer, (struct bytes){key.data, size}, error))
         return false;
     for (size_t index = 0; index < reducer->aggregates.count; index++) {
@@ -165,11 +163,11 @@ static bool take_series(struct group_reducer *reducer, struct merged_batch batch
     const struct buffer *group = &reducer->key;
     for (size_t at = 0; at < batch.count; at++) {
         struct bytes key = batch.records[at].key;
-        bool same_group = reducer->open && key.size > group->size &&
+        bool same_group = reducer->open && key.size >= group->size &&
                           shared_prefix(key.data, group->data, group->size) == group->size;
         if (!same_group && !next_group_with_series(reducer, key, error))
             return false;
-        if (!take_tagged(reducer, bytes_after(key, group->size), &batch.records[at]))
+        if (!take_member(reducer, bytes_after(key, group->size), &batch.records[at]))
             return malformed(error);
     }
     return true;

@@ -1,5 +1,6 @@
 # Each NAME is a file fuzz_NAME.c, which scripts/fuzz.sh runs at length.
 fuzzers = [
+  'number',
 ]
 
 if cc.get_id() == 'clang' and get_option('b_sanitize') != 'none'
