@@ -2,6 +2,8 @@ test_libraries = [engine, dependency('cmocka'), dependency('jansson')]
 
 unit_tests = [
   'base',
+  'runs',
+  'scanners',
   'decimal',
 ]
 foreach name : unit_tests
