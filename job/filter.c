@@ -1,6 +1,7 @@
 #include "job/filter.h"
 
-#include "job/decimal.h"
+#include "job/decimal_column.h"
+#include "job/decimal_digits.h"
 #include "job/pattern.h"
 
 struct filter {
@@ -14,6 +15,7 @@ struct filters {
     const struct job_spec *spec;
     struct counters *counters;
     ARRAY(struct filter) list;
+    struct decimal_column numbers;
 };
 
 /* Whether a comparison holds for a field that is below, at or above the value. */
@@ -28,11 +30,6 @@ static bool uses_pattern(const struct filter_spec *spec)
     return spec->comparison == COMPARE_MATCHES || spec->comparison == COMPARE_LACKS;
 }
 
-static bool is_numeric(const struct filter_spec *spec)
-{
-    return spec->numeric && !uses_pattern(spec);
-}
-
 static bool add_filter(struct filters *filters, const struct filter_spec *spec, struct error *error)
 {
     struct filter filter = {.spec = spec};
@@ -40,9 +37,8 @@ static bool add_filter(struct filters *filters, const struct filter_spec *spec, 
     if (uses_pattern(spec) && !(filter.pattern = pattern_create(spec->value, error)))
         return false;
     /* On the command line a point is understood even under --decimal-comma. */
-    if (is_numeric(spec) &&
-        !decimal_has_value(decimal_parse(value, strchr(spec->value, ','), &filter.number)))
-        return error_usage(error, "--where: '%s' is not a number", excerpt_of(value).text);
+    if (spec->numeric)
+        decimal_parse(value, strchr(spec->value, ','), &filter.number);
     buffer_append(&filter.text, value);
     ARRAY_PUSH(filters->list, filter);
     return true;
@@ -57,7 +53,7 @@ struct filters *filters_create(const struct job_spec *spec, struct counters *cou
     /* Numeric tests go last, so that text in a record which another filter drops is no error. */
     for (int numeric = 0; numeric <= 1; numeric++) {
         ARRAY_EACH (filter, spec->filters) {
-            if (is_numeric(filter) == numeric && !add_filter(filters, filter, error)) {
+            if (filter->numeric == numeric && !add_filter(filters, filter, error)) {
                 filters_destroy(filters);
                 return NULL;
             }
@@ -154,29 +150,44 @@ static void test_text(const struct filter *filter, const struct batch *batch, bo
     }
 }
 
-static bool test_number(const struct filters *filters, const struct filter *filter,
-                        const struct batch *batch, bool *kept, struct cut_failure *failure)
+/* Numbers are mostly short and a few places apart, and then compare as integers. */
+static inline int compare_with(const struct decimal_column *numbers, size_t row,
+                               const struct decimal *value)
+{
+    enum { SHIFT_MAX = 18 };
+    int64_t shift = numbers->exponents[row] - value->exponent;
+    if (LIKELY(value->kind == DECIMAL_SHORT && shift >= -SHIFT_MAX && shift <= SHIFT_MAX)) {
+        __int128 left =
+            (__int128)numbers->coefficients[row] * (int64_t)powers_of_ten[MAX(shift, 0)];
+        __int128 right = (__int128)value->coefficient * (int64_t)powers_of_ten[MAX(-shift, 0)];
+        return (left > right) - (left < right);
+    }
+    struct decimal number = decimal_column_at(numbers, row);
+    return decimal_compare(&number, value);
+}
+
+static bool test_number(struct filters *filters, const struct filter *filter,
+                        const struct batch *batch, bool *restrict kept, struct cut_failure *failure)
 {
     const struct job_spec *spec = filters->spec;
     const struct bytes *cells = batch->columns[filter->spec->field];
     const bool *outcomes = holds[filter->spec->comparison];
-    int64_t skipped = 0;
-    for (size_t row = 0; row < batch->count; row++) {
-        struct decimal number;
-        enum decimal_kind kind = decimal_parse(cells[row], spec->decimal_comma, &number);
-        kept[row] =
-            decimal_has_value(kind) && outcomes[1 + decimal_compare(&number, &filter->number)];
-        if (kind != DECIMAL_INVALID)
+    struct decimal_column *numbers = &filters->numbers;
+    VECTOR_PICK(column_parser)->parse(numbers, cells, batch->count, spec->decimal_comma);
+    for (size_t row = 0; row < batch->count; row++)
+        kept[row] = decimal_has_value(decimal_column_kind(numbers, row)) &&
+                    outcomes[1 + compare_with(numbers, row, &filter->number)];
+
+    for (size_t row = 0; numbers->has_invalid && row < batch->count; row++) {
+        if (decimal_column_kind(numbers, row) != DECIMAL_INVALID)
             continue;
         if (!spec->input.skip_bad) {
             failure->at = batch->lines[row].data;
             return decimal_reject(failure->error, spec->fields.items[filter->spec->field].name,
                                   cells[row], spec->decimal_comma);
         }
-        skipped++;
+        counters_add(filters->counters, ENGINE_GROUP, COUNTER_SKIPPED_RECORDS, 1);
     }
-    if (skipped)
-        counters_add(filters->counters, ENGINE_GROUP, COUNTER_SKIPPED_RECORDS, skipped);
     return true;
 }
 
@@ -189,7 +200,7 @@ bool filters_apply(struct filters *filters, struct batch *batch, struct cut_fail
         if (filter->pattern) {
             if (!test_pattern(filter, batch, kept, failure))
                 return false;
-        } else if (is_numeric(filter->spec)) {
+        } else if (filter->spec->numeric) {
             if (!test_number(filters, filter, batch, kept, failure))
                 return false;
         } else {

@@ -67,3 +67,6 @@ const struct format *format_of_kind(enum format_kind kind);
 /* Whether --log has a field of this name; and all such names, for messages. */
 bool log_field_exists(const char *name);
 extern const char log_field_names[];
+
+/* The input_rules.check_top of --log: fails if there are lines, and none is an access log's. */
+bool log_check_top(const char *name, struct bytes top, char ending, struct error *error);

@@ -1,7 +1,9 @@
 sources += files(
 )
 sources += files('filter.c', 'literals.c', 'pattern.c', 'review.c')
-vector_sources += files('literal_search.c')
+sources += files('json_paths.c', 'json_shapes.c', 'json_text.c', 'log_fields.c')
+sources += files('preview.c', 'preview_fields.c')
+vector_sources += files('format_json.c', 'format_log.c', 'json_parser.c', 'literal_search.c')
 libraries += dependency('libpcre2-8')
 sources += files('program_spec.c')
 subdir('program')

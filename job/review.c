@@ -18,8 +18,9 @@ static void report_skipped_files(const struct counters *totals)
         if (strcmp(counter->group, SKIPPED_FILES_GROUP) == 0 && ++count <= FILES_LISTED_MAX)
             notice("--skip-bad left out a damaged file: %s", counter->name);
     }
-    if (count > FILES_LISTED_MAX)
-        notice("--skip-bad left out %" PRId64 " damaged files in all", count);
+    int64_t unnamed = counters_get(totals, ENGINE_GROUP, COUNTER_UNNAMED_SKIPPED_FILES);
+    if (count > FILES_LISTED_MAX || unnamed)
+        notice("--skip-bad left out %" PRId64 " damaged files in all", count + unnamed);
 }
 
 static bool reject_field(const char *name, const struct counters *totals, struct error *error)
