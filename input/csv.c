@@ -133,12 +133,16 @@ static const char *cell_quote(const struct layout *layout, struct bytes cell)
     return at < end && *at == '"' ? at : NULL;
 }
 
-size_t csv_first_cell(const struct layout *layout, struct bytes row)
+bool csv_next_cell(const struct layout *layout, struct bytes *rest, struct bytes *cell)
 {
-    const char *end = row.data + row.size, *opening = cell_quote(layout, row);
-    const char *from = opening ? closing_quote(opening + 1, end) : row.data;
+    if (!rest->data)
+        return false;
+    const char *end = rest->data + rest->size, *opening = cell_quote(layout, *rest);
+    const char *from = opening ? closing_quote(opening + 1, end) : rest->data;
     const char *separator = from ? find(from, end, layout->separator) : NULL;
-    return separator ? (size_t)(separator - row.data) : row.size;
+    *cell = (struct bytes){rest->data, (size_t)((separator ?: end) - rest->data)};
+    *rest = separator ? bytes_after(*rest, cell->size + 1) : (struct bytes){0};
+    return true;
 }
 
 struct bytes csv_trim(struct bytes text)
@@ -183,13 +187,10 @@ struct bytes csv_cell_value(struct bytes cell, struct buffer *unescaped)
 
 bool csv_row_is_blank(const struct layout *layout, struct bytes row)
 {
-    for (;;) {
-        size_t size = csv_first_cell(layout, row);
-        struct bytes cell = csv_trim((struct bytes){row.data, size});
+    for (struct bytes cell; csv_next_cell(layout, &row, &cell);) {
+        cell = csv_trim(cell);
         if (cell.size > 0 && !bytes_equal(cell, bytes_of("\"\"")))
             return false;
-        if (size == row.size)
-            return true;
-        row = bytes_after(row, size + 1);
     }
+    return true;
 }

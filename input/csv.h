@@ -25,8 +25,8 @@ const char *csv_open_quote(const struct layout *layout, struct bytes text);
 /* A row, or all of `text`, without its ending. */
 struct bytes csv_without_ending(const struct layout *layout, struct bytes row);
 
-/* The size of the first cell of a row without its ending, or of the rest of one, as written. */
-size_t csv_first_cell(const struct layout *layout, struct bytes row);
+/* Takes the next cell, as written, off `rest`, which starts as a row without its ending. */
+bool csv_next_cell(const struct layout *layout, struct bytes *rest, struct bytes *cell);
 
 /* Whether a cell as written has text after its closing quote, and between its quotes what looks
  * like other cells: the sign of a quote that was left open. */

@@ -1,6 +1,10 @@
 #include "input/layout.h"
 
+#include <strings.h>
+
 #include "input/boundary.h"
+#include "input/csv.h"
+#include "input/csv_shape.h"
 
 #define HEAD_BYTES (64 * KIB)
 
@@ -35,17 +39,102 @@ static bool skip_lines(struct window *window, char ending, int64_t count, struct
     return true;
 }
 
+/* The top of the window in whole lines. It must not depend on how much more is in view. */
+static bool take_sample(struct window *window, char ending, struct bytes *sample,
+                        struct error *error)
+{
+    enum { LINES_WANTED = 8 };
+    for (size_t wanted = HEAD_BYTES;; wanted *= 4) {
+        if (!window_fill(window, wanted, error))
+            return false;
+        *sample = window_view(window);
+        sample->size = MIN(sample->size, wanted);
+        struct bytes rest = *sample;
+        size_t lines = 0;
+        for (const char *end;
+             lines < CSV_SAMPLE_LINES && (end = memchr(rest.data, ending, rest.size)); lines++)
+            rest = bytes_after(rest, (size_t)(end + 1 - rest.data));
+        if (lines < CSV_SAMPLE_LINES && sample->size < wanted)
+            return true;
+        if (lines >= LINES_WANTED || wanted >= (lines ? MIB : RECORD_BYTES_MAX)) {
+            sample->size -= lines ? rest.size : 0;
+            return true;
+        }
+    }
+}
+
+/* Excel takes the separator from a first line such as "sep=;". */
+static void take_separator_line(struct window *window, char ending, int *delimiter)
+{
+    struct bytes view = window_view(window);
+    const char *end = memchr(view.data, ending, MIN(view.size, KIB));
+    if (!end)
+        return;
+    struct bytes line = {view.data, (size_t)(end - view.data)};
+    line.size -= line.size > 0 && line.data[line.size - 1] == '\r';
+    if (line.size > 2 && line.data[0] == '"' && line.data[line.size - 1] == '"')
+        line = (struct bytes){line.data + 1, line.size - 2};
+    if (line.size != 5 || strncasecmp(line.data, "sep=", 4) != 0 || line.data[4] == '"')
+        return;
+    if (*delimiter == DELIMITER_UNSET)
+        *delimiter = (uint8_t)line.data[4];
+    window_skip(window, (size_t)(end + 1 - view.data));
+}
+
+static bool take_header(struct window *window, struct layout *layout, struct buffer *header,
+                        struct error *error)
+{
+    size_t size;
+    if (!boundary_measure(window, layout, 0, &size, error) ||
+        (size == 0 && !boundary_check_quotes(window, layout, error)))
+        return false;
+    struct bytes row = {window_view(window).data, size ?: window->size};
+    struct bytes names = csv_without_ending(layout, row);
+    layout->header_begin = window->offset;
+    layout->header_end = window->offset + names.size;
+    if (header)
+        buffer_append(header, names);
+    window_skip(window, row.size);
+    return true;
+}
+
+static bool find_table(struct window *window, struct input_rules rules, struct layout *layout,
+                       struct buffer *header, struct error *error)
+{
+    if (!window_fill(window, HEAD_BYTES, error))
+        return false;
+    take_separator_line(window, layout->ending, &rules.delimiter);
+
+    char hint = name_has_extension(window->name, ".tsv") ? '\t' : ',';
+    struct csv_shape shape;
+    struct bytes sample;
+    do {
+        if (!take_sample(window, layout->ending, &sample, error))
+            return false;
+        shape = csv_shape_find(sample, &rules, hint, layout);
+        window_skip(window, shape.start == SIZE_MAX ? csv_whole_rows(layout, sample) : shape.start);
+    } while (shape.start == SIZE_MAX && csv_whole_rows(layout, sample) > 0);
+    return !shape.has_header || take_header(window, layout, header, error);
+}
+
 bool layout_find(struct window *window, const struct input_rules *rules, struct layout *layout,
                  struct buffer *header, struct error *error)
 {
-    (void)header;
-    *layout = (struct layout){0};
+    *layout = (struct layout){
+        .ending = '\r',
+        .csv = rules->is_csv && rules->is_csv(rules->context, window->name),
+    };
     if (!window_fill(window, HEAD_BYTES, error))
         return false;
     if (window->size >= 3 && memcmp(window_view(window).data, "\xef\xbb\xbf", 3) == 0)
         window_skip(window, 3);
-    if (!find_ending(window, &layout->ending, error) ||
-        !skip_lines(window, layout->ending, rules->skip_lines, error))
+
+    struct bytes head = window_view(window);
+    head.size = MIN(head.size, HEAD_BYTES / 2);
+    bool known_ending = layout->csv && csv_shape_ends_in_cr(head);
+    if ((!known_ending && !find_ending(window, &layout->ending, error)) ||
+        !skip_lines(window, layout->ending, rules->skip_lines, error) ||
+        (layout->csv && !find_table(window, *rules, layout, header, error)))
         return false;
     layout->body_begin = window->offset;
     return true;

@@ -1,0 +1,21 @@
+/* Reads a table's separator and header row from the shape of its first rows. */
+#pragma once
+
+#include "input/piece.h"
+#include "input/rules.h"
+
+/* No more lines than this are looked at. */
+enum { CSV_SAMPLE_LINES = 100 };
+
+struct csv_shape {
+    size_t start; /* of the table in the sample, past any titles; SIZE_MAX if all is blank */
+    bool has_header;
+};
+
+/* `sample` is the top of the file in whole lines. Sets the layout's separator, and relies on its
+ * ending. `hint` is the separator that the file's name suggests. */
+struct csv_shape csv_shape_find(struct bytes sample, const struct input_rules *rules, char hint,
+                                struct layout *layout);
+
+/* Whether rows end in CR although there are LFs: old spreadsheets put those inside cells. */
+bool csv_shape_ends_in_cr(struct bytes sample);

@@ -1,0 +1,326 @@
+/* CSV, a batch at a time: first the end of every cell, then the rows, then each wanted column.
+ *
+ * Where each quote stands at the edge of a cell, counting quotes tells inside from outside, 64
+ * bytes at a time. A batch with any other quote goes through the parser of input/csv.h instead. */
+#include "base/mask.h"
+#include "input/boundary.h"
+#include "input/csv.h"
+#include "job/csv_columns.h"
+#include "job/format.h"
+
+/* A batch takes no more rows once it has so many cells, or bytes, so that it stays in the cache. */
+enum { BATCH_CELLS = 4096, BATCH_BYTES = 32 * KIB };
+
+enum byte_class {
+    BYTE_TRIMMED = 1,
+    BYTE_NO_TEXT = 2, /* a blank row may start with it */
+};
+
+struct cutter {
+    struct cutter_setup setup;
+    struct layout layout;
+    struct csv_columns columns;
+    uint8_t classes[256];
+    struct bytes rest; /* of the block */
+    int64_t long_rows;
+
+    /* Of the batch. Cell i lies between ends[i] and ends[i + 1], counted from rest.data. */
+    ARRAY(uint32_t) ends;
+    uint32_t first_cells[BATCH_RECORDS], widths[BATCH_RECORDS];
+    bool quotes_simple; /* a cell that starts with a quote ends with one, and has no other */
+    struct buffer unescaped;
+
+    /* The output of a --map comes in lines, not rows, and with its header. */
+    bool mapped, wants_header;
+    struct buffer lines;
+    size_t lines_used;
+};
+
+static void *create(const struct cutter_setup *setup)
+{
+    struct cutter *cutter = NEW(struct cutter);
+    cutter->setup = *setup;
+    return cutter;
+}
+
+static void destroy(void *opaque)
+{
+    struct cutter *cutter = opaque;
+    if (!cutter)
+        return;
+    csv_columns_finish(&cutter->columns);
+    free(cutter->ends.items);
+    buffer_finish(&cutter->unescaped);
+    buffer_finish(&cutter->lines);
+    free(cutter);
+}
+
+static bool begin_piece(void *opaque, const struct file_format *format, struct reader *reader,
+                        struct error *error)
+{
+    (void)format;
+    struct cutter *cutter = opaque;
+    const struct job_spec *spec = cutter->setup.spec;
+    char given = (char)(spec->input.delimiter == DELIMITER_UNSET ? ',' : spec->input.delimiter);
+    cutter->layout = reader ? *reader_layout(reader)
+                            : (struct layout){.ending = '\n', .csv = true, .separator = given};
+    cutter->mapped = !reader;
+    cutter->wants_header = !reader && spec->input.header == HEADER_PRESENT;
+    cutter->lines.size = cutter->lines_used = 0;
+    counters_add(cutter->setup.counters, ENGINE_GROUP, COUNTER_ESCAPED_FILES, 1);
+
+    memset(cutter->classes, 0, sizeof cutter->classes);
+    for (const char *byte = " \t\r\n"; *byte; byte++)
+        cutter->classes[(uint8_t)*byte] = BYTE_TRIMMED | BYTE_NO_TEXT;
+    cutter->classes['"'] = cutter->classes[(uint8_t)cutter->layout.separator] =
+        cutter->classes[(uint8_t)cutter->layout.ending] = BYTE_NO_TEXT;
+
+    struct bytes header = reader ? reader_csv_header(reader) : bytes_of("");
+    return csv_columns_find(&cutter->columns, spec, &cutter->layout, header, error) ||
+           error_prefix(error, "%s", reader ? reader_piece(reader)->name : "--map");
+}
+
+static void begin_block(void *opaque, struct bytes block)
+{
+    struct cutter *cutter = opaque;
+    cutter->rest = block;
+    if (!cutter->mapped)
+        return;
+    struct buffer *lines = &cutter->lines;
+    lines->size -= cutter->lines_used;
+    if (cutter->lines_used > 0)
+        memmove(lines->data, lines->data + cutter->lines_used, lines->size);
+    buffer_append(lines, block);
+    cutter->lines_used = csv_whole_rows(&cutter->layout, buffer_bytes(lines));
+    cutter->rest = (struct bytes){lines->data, cutter->lines_used};
+}
+
+/* What the top bit of one chunk's masks tells the next. */
+struct carries {
+    uint64_t inside; /* all ones or none */
+    uint64_t may_open, closed, closed_cr;
+};
+
+static uint64_t shift_in(uint64_t mask, uint64_t *carry)
+{
+    uint64_t shifted = mask << 1 | *carry;
+    *carry = mask >> 63;
+    return shifted;
+}
+
+/* Returns the number of rows, or 0 if counting quotes would go wrong. */
+static size_t scan_by_masks(struct cutter *cutter)
+{
+    const char separator = cutter->layout.separator, ending = cutter->layout.ending;
+    const struct bytes text = cutter->rest;
+    struct carries carries = {.may_open = 1};
+    uint64_t misplaced = 0, doubled = 0;
+    size_t rows = 0, cells = 1, room = BATCH_CELLS;
+    uint32_t *ends = ARRAY_RESERVE(cutter->ends, room + CHUNK_BYTES);
+
+    size_t limit = MIN(text.size, BATCH_BYTES);
+    for (size_t at = 0; at < text.size && rows <= BATCH_RECORDS - CHUNK_BYTES; at += CHUNK_BYTES) {
+        uint64_t valid = UINT64_MAX;
+        if (UNLIKELY(cells > room || at + CHUNK_BYTES > limit)) {
+            if (misplaced || (rows > 0 && (cells > room || at >= limit)))
+                break;
+            room *= cells > room ? 2 : 1;
+            ends = ARRAY_RESERVE(cutter->ends, room + CHUNK_BYTES);
+            valid = mask_first(text.size - at);
+        }
+        const char *chunk = text.data + at;
+        uint64_t quotes = mask_equal(chunk, '"') & valid;
+        uint64_t endings = mask_equal(chunk, ending) & valid;
+        uint64_t edges = (mask_equal(chunk, separator) & valid) | endings;
+        uint64_t inside = mask_prefix_xor(quotes) ^ carries.inside;
+        carries.inside = 0 - (inside >> 63);
+
+        uint64_t opening = quotes & inside;
+        uint64_t after_closing = shift_in(quotes & ~inside, &carries.closed);
+        uint64_t strays = after_closing & ~(edges | quotes), crs = mask_equal(chunk, '\r');
+        misplaced |= (opening & ~shift_in(edges | quotes, &carries.may_open)) | (strays & ~crs) |
+                     (shift_in(strays, &carries.closed_cr) & ~endings);
+        doubled |= opening & after_closing;
+
+        rows += mask_count(endings & ~inside);
+        cells = (size_t)(mask_positions(edges & ~inside, (uint32_t)at, ends + cells, 8) - ends);
+    }
+    cutter->ends.count = cells;
+    cutter->quotes_simple = !doubled;
+    return misplaced ? 0 : rows;
+}
+
+static bool scan_by_parser(struct cutter *cutter, size_t *rows, struct cut_failure *failure)
+{
+    const struct layout *layout = &cutter->layout;
+    struct bytes text = cutter->rest;
+    cutter->ends.count = 1;
+    cutter->quotes_simple = false;
+    for (*rows = 0; text.size > 0 && *rows < BATCH_RECORDS && cutter->ends.count < BATCH_CELLS;
+         ++*rows) {
+        size_t size = csv_first_row(layout, text) ?: text.size;
+        for (struct bytes rest = {text.data, size - 1}, cell;
+             csv_next_cell(layout, &rest, &cell);) {
+            if (csv_cell_is_broken(layout, cell)) {
+                failure->at = cutter->mapped ? NULL : cell.data;
+                return csv_fail_broken_cell(cell, failure->error);
+            }
+            ARRAY_PUSH(cutter->ends, (uint32_t)(cell.data + cell.size - cutter->rest.data));
+        }
+        text = bytes_after(text, size);
+    }
+    return true;
+}
+
+/* Finds the first cell and the width of each row. */
+static void group_cells(struct cutter *cutter, size_t rows)
+{
+    const char *text = cutter->rest.data, ending = cutter->layout.ending;
+    const uint32_t *ends = cutter->ends.items;
+    uint32_t width = 1;
+    while (text[ends[width]] != ending)
+        width++;
+
+    /* Mostly all are as wide as the first. */
+    size_t row = 0, cell = 0;
+    for (size_t even = MIN(rows, (cutter->ends.count - 1) / width); row < even;
+         row++, cell += width) {
+        if (text[ends[cell + width]] != ending)
+            break;
+        cutter->first_cells[row] = (uint32_t)cell;
+        cutter->widths[row] = width;
+    }
+    if (row == rows)
+        return;
+
+    /* The number of endings is known, so only a full match rules out short rows in between. */
+    row = 0;
+    for (uint32_t first = 0, next = 1; row < rows; next++) {
+        bool ends_row = text[ends[next]] == ending;
+        cutter->first_cells[row] = first;
+        cutter->widths[row] = next - first;
+        first = ends_row ? next : first;
+        row += ends_row;
+    }
+}
+
+static bool is_long(const struct cutter *cutter, size_t first_cell, struct bytes line)
+{
+    const char *extra =
+        cutter->rest.data + cutter->ends.items[first_cell + cutter->columns.header_width] + 1;
+    struct bytes extras = {extra, (size_t)(line.data + line.size - extra)};
+    return !csv_row_is_blank(&cutter->layout, extras);
+}
+
+/* Fills the batch's lines, and drops blank rows. Returns the size of all the rows. */
+static size_t take_lines(struct cutter *cutter, size_t rows, struct batch *batch)
+{
+    const char *text = cutter->rest.data;
+    const uint32_t *ends = cutter->ends.items;
+    const size_t width_max = cutter->columns.header_width ?: SIZE_MAX;
+    size_t kept = 0, begin = 0;
+    for (size_t row = 0; row < rows; row++) {
+        uint32_t first = cutter->first_cells[row], width = cutter->widths[row];
+        size_t end = ends[first + width];
+        struct bytes line = {text + begin, end - begin};
+        begin = end + 1;
+        if (UNLIKELY(cutter->classes[(uint8_t)line.data[line.data[0] == '"']] & BYTE_NO_TEXT) &&
+            csv_row_is_blank(&cutter->layout, line))
+            continue;
+        if (UNLIKELY(width > width_max))
+            cutter->long_rows += is_long(cutter, first, line);
+        line.size -= line.data[line.size - 1] == '\r';
+        batch->lines[kept] = line;
+        cutter->first_cells[kept] = first;
+        cutter->widths[kept++] = width;
+    }
+    batch->count = kept;
+    return begin;
+}
+
+static void take_column(struct cutter *cutter, int32_t number, const struct batch *batch,
+                        struct bytes *restrict values)
+{
+    const char *text = cutter->rest.data;
+    const uint32_t *ends = cutter->ends.items;
+    const uint8_t *classes = cutter->classes;
+    const uint32_t from_end = number < 0 ? UINT32_MAX : 0;
+    const uint32_t offset = (uint32_t)number - (number > 0);
+    const bool quotes_simple = cutter->quotes_simple;
+    for (size_t row = 0, count = batch->count; row < count; row++) {
+        uint32_t width = cutter->widths[row], column = (width & from_end) + offset;
+        if (UNLIKELY(column >= width)) {
+            values[row] = (struct bytes){text, 0};
+            continue;
+        }
+        const uint32_t *bounds = ends + cutter->first_cells[row] + column;
+        const char *line_end = batch->lines[row].data + batch->lines[row].size;
+        const char *begin = text + (uint32_t)(bounds[0] + 1),
+                   *end = MIN(text + bounds[1], line_end);
+        size_t size = (size_t)(end - begin), quoted = begin[0] == '"';
+        uint8_t edges = classes[(uint8_t)begin[0]] | classes[(uint8_t)begin[size - (size > 0)]];
+        if (UNLIKELY((edges & BYTE_TRIMMED) | (quoted & !quotes_simple)))
+            values[row] = csv_cell_value((struct bytes){begin, size}, &cutter->unescaped);
+        else
+            values[row] = (struct bytes){begin + quoted, size - 2 * quoted};
+    }
+}
+
+static bool take_mapped_header(struct cutter *cutter, struct cut_failure *failure)
+{
+    failure->at = NULL;
+    while (cutter->wants_header && cutter->rest.size > 0) {
+        struct bytes row = {cutter->rest.data, csv_first_row(&cutter->layout, cutter->rest)};
+        cutter->rest = bytes_after(cutter->rest, row.size);
+        row = csv_without_ending(&cutter->layout, row);
+        cutter->wants_header = csv_row_is_blank(&cutter->layout, row);
+        if (!cutter->wants_header && !csv_columns_find(&cutter->columns, cutter->setup.spec,
+                                                       &cutter->layout, row, failure->error))
+            return error_prefix(failure->error,
+                                "the output of --map for each split needs a header");
+    }
+    return cutter->lines.size - cutter->lines_used <= RECORD_BYTES_MAX ||
+           error_set(failure->error, "--map: a quote in its output is not closed within 64 MiB");
+}
+
+static bool cut(void *opaque, struct batch *batch, struct cut_failure *failure)
+{
+    struct cutter *cutter = opaque;
+    const struct job_spec *spec = cutter->setup.spec;
+    if (cutter->mapped && !take_mapped_header(cutter, failure))
+        return false;
+
+    batch->count = 0;
+    while (batch->count == 0 && cutter->rest.size > 0) {
+        size_t rows = scan_by_masks(cutter);
+        if (rows == 0 && !scan_by_parser(cutter, &rows, failure))
+            return false;
+        cutter->ends.items[0] = UINT32_MAX;
+        group_cells(cutter, rows);
+        size_t size = take_lines(cutter, rows, batch);
+
+        cutter->unescaped.size = 0;
+        if (!cutter->quotes_simple)
+            buffer_reserve(&cutter->unescaped, size * spec->fields.count);
+        for (size_t field = 0; field < spec->fields.count; field++) {
+            if (cutter->columns.numbers[field])
+                take_column(cutter, cutter->columns.numbers[field], batch, batch->columns[field]);
+        }
+        cutter->rest = bytes_after(cutter->rest, size);
+    }
+    return true;
+}
+
+static bool end_piece(void *opaque, struct error *error)
+{
+    struct cutter *cutter = opaque;
+    if (cutter->long_rows)
+        counters_add(cutter->setup.counters, ENGINE_GROUP, COUNTER_LONG_ROWS, cutter->long_rows);
+    cutter->long_rows = 0;
+    return cutter->lines.size == cutter->lines_used ||
+           error_set(error, "--map: a quote in its output is never closed");
+}
+
+const struct format VECTOR_NAME(csv_format) = {
+    create, destroy, begin_piece, begin_block, cut, end_piece,
+};
