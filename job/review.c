@@ -1,6 +1,7 @@
 /* What the counters of a finished map phase say about the input as a whole. */
 #include <inttypes.h>
 
+#include "job/csv_columns.h"
 #include "job/format.h"
 #include "job/job.h"
 
@@ -48,6 +49,12 @@ bool job_review(const struct job_spec *spec, const struct counters *totals, stru
     int64_t skipped = counters_get(totals, ENGINE_GROUP, COUNTER_SKIPPED_RECORDS);
     if (skipped)
         notice("--skip-bad dropped %" PRId64 " record%s", skipped, plural(skipped));
+
+    int64_t long_rows = counters_get(totals, ENGINE_GROUP, COUNTER_LONG_ROWS);
+    if (long_rows)
+        notice("%" PRId64 " CSV row%s had more cells than the header; a cell that holds the "
+               "separator needs quotes, or the columns after it shift",
+               long_rows, plural(long_rows));
 
     int64_t broken = counters_get(totals, ENGINE_GROUP, COUNTER_BROKEN_LINES);
     if (broken && !counters_get(totals, ENGINE_GROUP, COUNTER_LOG_LINES))
