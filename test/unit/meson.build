@@ -2,6 +2,9 @@ test_libraries = [engine, dependency('cmocka'), dependency('jansson')]
 
 unit_tests = [
   'base',
+  'json',
+  'log',
+  'pattern',
   'runs',
   'scanners',
   'decimal',
