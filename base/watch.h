@@ -29,3 +29,21 @@ void watch_get_status(struct watch *watch, struct buffer *status);
 
 /* Call once a block or so. Notes progress; false if the work is no longer wanted. */
 bool watch_advance(struct watch *watch, struct error *error);
+
+/* Progress alone, cheap enough for each record, since only the working thread writes it. False
+ * where watch_advance() would fail. */
+static inline bool watch_tick(struct watch *watch)
+{
+    uint_fast64_t progress = atomic_load_explicit(&watch->progress, memory_order_relaxed);
+    atomic_store_explicit(&watch->progress, progress + 1, memory_order_relaxed);
+    return !atomic_load_explicit(&watch->cancelled, memory_order_relaxed);
+}
+
+/* Starts the wait for progress anew. Returns the limit that held before. */
+static inline int64_t watch_swap_stall_limit(struct watch *watch, int64_t limit_ms)
+{
+    watch_tick(watch);
+    int64_t before_ms = atomic_load_explicit(&watch->stall_limit_ms, memory_order_relaxed);
+    atomic_store_explicit(&watch->stall_limit_ms, limit_ms, memory_order_release);
+    return before_ms;
+}
