@@ -1,0 +1,30 @@
+/* Hands a merge's records on as blocks of bytes. */
+#pragma once
+
+#include "job/map_command.h"
+
+/* Appends a record, less the first `hidden_bytes` of its key. */
+typedef void record_appender(struct buffer *feed, const struct merged_record *record,
+                             size_t hidden_bytes);
+
+/* Inline, so that `append` is too. */
+static inline bool merged_feed(struct merge *merge, record_appender *append, size_t hidden_bytes,
+                               block_taker *take, void *take_context, struct error *error)
+{
+    enum { FEED_BYTES = 128 * 1024 };
+    struct buffer feed = {0};
+    struct merged_batch batch;
+    bool ok;
+    while ((ok = merge_next(merge, &batch, error)) && batch.count > 0) {
+        for (size_t index = 0; index < batch.count; index++)
+            append(&feed, &batch.records[index], hidden_bytes);
+        if (feed.size < FEED_BYTES)
+            continue;
+        if (!(ok = take(take_context, buffer_bytes(&feed), error)))
+            break;
+        feed.size = 0;
+    }
+    ok = ok && take(take_context, buffer_bytes(&feed), error);
+    buffer_finish(&feed);
+    return ok;
+}
