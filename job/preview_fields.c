@@ -46,13 +46,13 @@ static void add_candidates(struct job_spec *spec, enum format_kind kind, struct 
 /* Takes the next heading off a CSV file's header row. */
 static void append_heading(const struct layout *layout, struct bytes *header, struct buffer *label)
 {
-    struct bytes cell = {header->data, csv_first_cell(layout, *header)};
+    struct bytes cell;
+    csv_next_cell(layout, header, &cell);
     struct buffer unescaped = {0};
     buffer_reserve(&unescaped, cell.size);
     buffer_append_byte(label, ' ');
     buffer_append(label, csv_trim(csv_cell_value(cell, &unescaped)));
     buffer_finish(&unescaped);
-    *header = bytes_after(*header, MIN(cell.size + 1, header->size));
 }
 
 /* Numbered fields are listed as far as the record or the header has any. */
