@@ -96,3 +96,13 @@ void cleanup_remove_tree(void *path)
 {
     remove_tree(path);
 }
+
+char *cleanup_temp_folder(const char *parent, struct error *error)
+{
+    cleanup_defer();
+    char *folder = temp_folder_create(parent, error);
+    if (folder)
+        cleanup_add(cleanup_remove_tree, folder);
+    cleanup_allow();
+    return folder;
+}

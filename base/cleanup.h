@@ -1,6 +1,8 @@
 /* What must be undone however the process ends: by return, by Ctrl-C or for want of memory. */
 #pragma once
 
+#include "base/error.h"
+
 typedef void cleanup_action(void *subject);
 
 /* Ignores SIGPIPE and SIGXFSZ. Hands SIGINT, SIGTERM, SIGHUP and SIGQUIT to a thread that cleans
@@ -22,3 +24,6 @@ void cleanup_allow(void);
 
 /* An action: remove_tree() on a path. */
 void cleanup_remove_tree(void *path);
+
+/* temp_folder_create(), for a folder that goes at cleanup_now(). */
+char *cleanup_temp_folder(const char *parent, struct error *error);

@@ -12,6 +12,7 @@
 #define COUNTER_INPUT_RECORDS "input records"
 #define COUNTER_SHUFFLE_BYTES "shuffle bytes"
 #define COUNTER_SHUFFLE_RECORDS "shuffle records"
+#define COUNTER_MERGED_BYTES "merged bytes" /* the shuffle, as reducers count it */
 #define COUNTER_RESULT_BYTES "result bytes"
 #define COUNTER_RESULT_RECORDS "result records"
 #define COUNTER_BUSY_TIME "busy time" /* in tasks; the next two are parts of it */

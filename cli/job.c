@@ -29,11 +29,7 @@ struct job {
 
 static bool make_folder(struct job *job, struct error *error)
 {
-    cleanup_defer();
-    job->folder = temp_folder_create(temp_parent(&job->options->host), error);
-    if (job->folder)
-        cleanup_add(cleanup_remove_tree, job->folder);
-    cleanup_allow();
+    job->folder = cleanup_temp_folder(temp_parent(&job->options->host), error);
     return job->folder != NULL;
 }
 

@@ -16,6 +16,15 @@ static void store_arrivals(struct worker *worker, struct depot *depot)
     }
 }
 
+static int64_t bytes_in(const struct stored_run *runs, size_t count)
+{
+    int64_t bytes = 0;
+    for (size_t run = 0; run < count; run++)
+        for (size_t frame = 0; frame < runs[run].count; frame++)
+            bytes += runs[run].extents[frame].size;
+    return bytes;
+}
+
 static void reduce(struct worker *worker, struct job_context *context, struct depot *depot,
                    const struct step *step)
 {
@@ -30,6 +39,7 @@ static void reduce(struct worker *worker, struct job_context *context, struct de
 
     size_t count;
     const struct stored_run *runs = depot_runs(depot, (uint32_t)step->order.task, &count);
+    counters_add(context->counters, ENGINE_GROUP, COUNTER_MERGED_BYTES, bytes_in(runs, count));
     struct error error;
     if (kind->reduce(context, runs, count, &error))
         worker_seal(worker);
