@@ -50,6 +50,7 @@ engine = declare_dependency(
 subdir('cli')
 zmr = executable('zmr', cli_sources, dependencies: engine, install: true)
 
+subdir('packaging')
 subdir('examples')
 subdir('bench')
 if get_option('tests')

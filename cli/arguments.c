@@ -100,8 +100,8 @@ static bool refuse_foreign(const struct command *command, const struct argument 
     for (const struct command *owner = commands; owner->name; owner++)
         if (owners & owner->id)
             buffer_format(&names, "%s%s", names.size ? ", " : "", owner->name);
-    error_raise(error, ERROR_USAGE, "zmr %s does not take this flag; it is for %s", command->name,
-                buffer_text(&names));
+    error_raise(error, ERROR_USAGE, "zmr %s does not take this flag; it is for %s%s", command->name,
+                buffer_text(&names), command->id == COMMAND_BENCH ? " (put the job after --)" : "");
     buffer_finish(&names);
     return argument_blame(argument, error);
 }

@@ -15,6 +15,8 @@ int print_result(struct bytes text);
 /* count, group, sort, run and streaming. */
 int job_main(struct job_options *options);
 
+int bench_main(const struct arguments *arguments);
+
 /* `zmr mapper --supervised`: a worker that reads its struct worker_config from stdin. */
 int worker_main(void);
 

@@ -228,6 +228,7 @@ const struct flag flags[] = {
      .summary = "Take the median of N runs", .fallback = "3"},
     {"report", "FILE", .commands = COMMAND_BENCH, .id = FLAG_REPORT, .brief = true,
      .summary = "Also write the figures as .json, .csv, .svg or .html", .detail = "It may repeat."},
+    {"trial", "VALUE", .commands = COMMANDS_JOB, .id = FLAG_TRIAL},
 
     {"mappers", "N", .section = "Processes", .letter = 'm',
      .commands = COMMANDS_JOB | COMMAND_MAPPER, .id = FLAG_MAPPERS, .brief = true,

@@ -69,6 +69,7 @@ enum flag_id {
     FLAG_SWEEP,
     FLAG_SWEEP_REDUCERS,
     FLAG_RUNS,
+    FLAG_TRIAL,
     FLAG_HELP,
     FLAG_VERSION,
 };

@@ -83,6 +83,8 @@ static int dispatch(const struct arguments *arguments, char *const *words)
         return print_help(arguments->command, !help->by_letter);
     if (arguments_find(arguments, FLAG_VERSION))
         return print_version();
+    if (arguments->command->id == COMMAND_BENCH)
+        return bench_main(arguments);
     return start_job(arguments, words);
 }
 

@@ -14,3 +14,5 @@ cli_sources += files(
   'worker.c',
   'write_behind.c',
 )
+subdir('bench')
+subdir('report')

@@ -3,18 +3,23 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "cli/bench/trial.h"
 #include "cli/progress.h"
+#include "cli/report/report.h"
+#include "cli/report/text.h"
 #include "input/piece.h"
 
 struct monitor {
     const struct job_options *options;
     int64_t start_us;
     struct progress progress;
+    struct history history; /* empty unless it is wanted */
 };
 
 struct monitor *monitor_create(const struct job_options *options, struct error *error)
 {
-    (void)error;
+    if (options->report && !report_check_path(options->report, options, error))
+        return NULL;
     struct monitor *monitor = NEW(struct monitor);
     monitor->options = options;
     monitor->start_us = clock_us();
@@ -27,6 +32,7 @@ void monitor_destroy(struct monitor *monitor)
     if (!monitor)
         return;
     progress_end(&monitor->progress);
+    history_finish(&monitor->history);
     free(monitor);
 }
 
@@ -109,6 +115,8 @@ static void see(void *context, const struct trace_event *event)
         notice("%.*s", BYTES_ARGS(event->text));
     if (options->host.verbose)
         log_event(event, now_us);
+    if (options->report || options->trial_folder)
+        history_see(&monitor->history, event, now_us);
     if (options->progress)
         progress_see(&monitor->progress, event, now_us);
 }
@@ -126,12 +134,34 @@ static void print_counters(const struct counters *totals, bool engine_too)
             notice("counter %s, %s: %" PRId64, counter->group, counter->name, counter->value);
 }
 
+static bool write_report(const struct monitor *monitor, const struct counters *totals,
+                         const struct error *failure, struct error *error)
+{
+    const char *path = monitor->options->report;
+    struct buffer command_line = {0}, contents = {0};
+    append_command_line(&command_line, monitor->options->words);
+    struct job_report report = {
+        .command_line = buffer_text(&command_line),
+        .failure = failure ? failure->text : NULL,
+        .history = &monitor->history,
+        .totals = totals,
+        .summary = summary_of(&monitor->history),
+    };
+    (report_format_of(path) == REPORT_JSON ? job_report_json : job_report_html)(&report, &contents);
+    bool ok = report_write(path, buffer_bytes(&contents), error);
+    buffer_finish(&command_line);
+    buffer_finish(&contents);
+    return ok;
+}
+
 bool monitor_conclude(struct monitor *monitor, const struct counters *totals,
                       const struct error *failure, struct error *error)
 {
-    (void)error;
+    const struct job_options *options = monitor->options;
     progress_end(&monitor->progress);
-    if (!failure && !monitor->options->quiet)
-        print_counters(totals, monitor->options->host.verbose);
-    return true;
+    history_close(&monitor->history, MAX(clock_us() - monitor->start_us, 1));
+    if (!failure && !options->quiet)
+        print_counters(totals, options->host.verbose);
+    return (!options->trial_folder || trial_conclude(options, &monitor->history, error)) &&
+           (!options->report || write_report(monitor, totals, failure, error));
 }

@@ -6,6 +6,8 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "cli/bench/trial.h"
+#include "cli/report/report.h"
 
 enum { ATTEMPTS_DEFAULT = 4, ATTEMPTS_MAX = 1000000, WORKER_TIMEOUT_DEFAULT_MS = 10000 };
 
@@ -134,7 +136,9 @@ static bool take_job_flag(struct job_options *options, enum flag_id id, const ch
         return parse_seconds(value, &options->worker_timeout_ms, error) &&
                (options->worker_timeout_ms > 0 || error_usage(error, "must be above 0"));
     case FLAG_REPORT:
-        return take_text(value, &options->report, error);
+        options->report = value;
+        return report_format_of(value) <= REPORT_HTML ||
+               error_usage(error, "'%s' must end in .json or .html", value);
     default:
         return true;
     }
@@ -277,6 +281,9 @@ bool job_options_init(struct job_options *options, const struct arguments *argum
     ARRAY_EACH (argument, arguments->list)
         if (!take_argument(options, argument, error))
             return false;
+    const struct argument *trial = arguments_find(arguments, FLAG_TRIAL);
+    if (trial && !trial_apply(options, trial->value, error))
+        return false;
     if (!check_combinations(options, arguments, error) || !assign_programs(options, error) ||
         !complete_spec(options, error))
         return false;

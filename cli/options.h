@@ -50,6 +50,7 @@ struct job_options {
     int64_t worker_timeout_ms;
     bool progress, quiet, preview;
     const char *report;
+    const char *trial_folder; /* if this is a run of `zmr bench` */
     char *const *words; /* the command line after "zmr", for reports; ends in NULL */
 };
 

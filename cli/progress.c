@@ -45,7 +45,7 @@ static void describe_mapping(const struct progress *progress, int64_t now_us, st
     buffer_format(line, "map ");
     if (progress->input_ended)
         append_bar(line, share);
-    append_size(line, progress->bytes_done);
+    append_size(line, MIN(progress->bytes_done, progress->bytes)); /* a backup counts twice */
     buffer_format(line, " of ");
     append_size(line, progress->bytes);
     if (!progress->input_ended)

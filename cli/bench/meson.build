@@ -1,0 +1,1 @@
+cli_sources += files('bench.c', 'chart.c', 'sample.c', 'tables.c', 'trial.c')

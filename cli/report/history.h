@@ -1,0 +1,108 @@
+/* What a job's trace adds up to: its stages, its workers, and the tasks that each ran. Times are
+ * microseconds from the start of the job. */
+#pragma once
+
+#include "base/counters.h"
+#include "coordinator/trace.h"
+
+/* The engine's counters that reports break down by worker and by role. */
+enum figure {
+    FIGURE_INPUT_BYTES,
+    FIGURE_INPUT_RECORDS,
+    FIGURE_SHUFFLE_BYTES, /* sent by a mapper, or merged by a reducer */
+    FIGURE_SHUFFLE_RECORDS,
+    FIGURE_RESULT_BYTES,
+    FIGURE_RESULT_RECORDS,
+    FIGURE_BUSY_US,
+    FIGURE_READ_US,
+    FIGURE_SEND_US,
+    FIGURE_CPU_US,
+    FIGURES,
+};
+
+static inline bool figure_applies(enum figure figure, enum role role)
+{
+    if (role == ROLE_MAPPER)
+        return figure != FIGURE_RESULT_BYTES && figure != FIGURE_RESULT_RECORDS;
+    return figure >= FIGURE_SHUFFLE_BYTES && figure != FIGURE_SHUFFLE_RECORDS &&
+           figure != FIGURE_READ_US;
+}
+
+struct workload {
+    int64_t figures[FIGURES]; /* of committed work only */
+    int64_t task_us;          /* in tasks that were done, as the coordinator timed them */
+    uint64_t done, failed, discarded, retries, backups;
+};
+
+enum outcome { OUTCOME_UNFINISHED, OUTCOME_DONE, OUTCOME_FAILED, OUTCOME_DISCARDED };
+
+/* One attempt at a task or, in a job with very many, several that followed one another. */
+struct span {
+    int64_t start_us, end_us;
+    uint64_t task, last_task, tasks, bytes;
+    uint32_t attempt;
+    enum outcome outcome;
+    bool backup;
+    char *input, *failure; /* or NULL */
+};
+
+struct host_history {
+    char name[HOST_NAME_BYTES];
+    uint32_t cores; /* 0 if unknown */
+};
+
+struct worker_history {
+    enum role role;
+    size_t host;
+    int64_t joined_us, lost_us; /* lost_us is 0 for one that stayed */
+    uint64_t peak_memory;
+    struct workload load;
+    ARRAY(struct span) running, spans;
+};
+
+/* A lost worker, a new start or a warning. */
+struct incident {
+    int64_t at_us;
+    char *text;
+};
+
+/* Each stage ends where the next begins. Shuffling lasts from the last map task to the last
+ * commit; what travels earlier overlaps with mapping. */
+enum stage { STAGE_START, STAGE_MAP, STAGE_SHUFFLE, STAGE_REDUCE, STAGE_OUTPUT, STAGES };
+
+extern const char *const stage_names[STAGES];
+
+/* All zeroes is a job that has not begun. */
+struct history {
+    ARRAY(struct host_history) hosts;
+    ARRAY(struct worker_history) workers; /* by their numbers */
+    ARRAY(struct incident) incidents;
+    int64_t stage_ends_us[STAGES];
+    uint64_t tasks, restarts;
+    uint64_t incidents_left_out, attempts_left_out; /* to keep memory bounded */
+    size_t span_count;
+    unsigned merges; /* how often spans were merged in pairs */
+};
+
+void history_see(struct history *history, const struct trace_event *event, int64_t now_us);
+
+/* Ends the tasks and stages that are still open. */
+void history_close(struct history *history, int64_t now_us);
+void history_finish(struct history *history);
+
+struct workload history_role_load(const struct history *history, enum role role);
+
+static inline int64_t history_stage_start_us(const struct history *history, enum stage stage)
+{
+    return stage == STAGE_START ? 0 : history->stage_ends_us[stage - 1];
+}
+
+static inline int64_t history_stage_us(const struct history *history, enum stage stage)
+{
+    return history->stage_ends_us[stage] - history_stage_start_us(history, stage);
+}
+
+static inline const char *outcome_name(enum outcome outcome)
+{
+    return (const char *[]){"unfinished", "done", "failed", "discarded"}[outcome];
+}
