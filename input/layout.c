@@ -117,6 +117,19 @@ static bool find_table(struct window *window, struct input_rules rules, struct l
     return !shape.has_header || take_header(window, layout, header, error);
 }
 
+static bool check_top(struct window *window, const struct input_rules *rules, char ending,
+                      struct error *error)
+{
+    if (!window_fill(window, HEAD_BYTES + 1, error))
+        return false;
+    struct bytes top = window_view(window);
+    if (top.size > HEAD_BYTES) {
+        const char *last = memrchr(top.data, ending, HEAD_BYTES);
+        top.size = last ? (size_t)(last - top.data) : 0;
+    }
+    return rules->check_top(window->name, top, ending, error);
+}
+
 bool layout_find(struct window *window, const struct input_rules *rules, struct layout *layout,
                  struct buffer *header, struct error *error)
 {
@@ -137,5 +150,5 @@ bool layout_find(struct window *window, const struct input_rules *rules, struct 
         (layout->csv && !find_table(window, *rules, layout, header, error)))
         return false;
     layout->body_begin = window->offset;
-    return true;
+    return !rules->check_top || check_top(window, rules, layout->ending, error);
 }

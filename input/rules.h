@@ -1,7 +1,7 @@
 /* How a job's files turn into lines or CSV rows. The planner and the reader share these. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/error.h"
 
 enum { DELIMITER_UNSET = -1, SKIP_LINES_UNSET = -1 };
 
@@ -21,6 +21,9 @@ struct input_rules {
     /* Whether the file of this name is read as CSV. */
     bool (*is_csv)(const void *context, const char *name);
     const void *context;
+
+    /* If set, can refuse a file for its first lines, which it sees alike however that is split. */
+    bool (*check_top)(const char *name, struct bytes top, char ending, struct error *error);
 };
 
 /* Whether `name`, less any wrapper's suffix, ends in `extension` (".csv"), in any letter case. */

@@ -304,6 +304,8 @@ static bool complete_format(struct job_spec *spec, struct error *error)
         if (spec->input.header != HEADER_IF_PLAIN)
             return error_usage(error, "--header and --no-header are for CSV, not --%s", format);
     }
+    if (spec->format == FORMAT_LOG && spec->program.maps.count == 0)
+        spec->input.check_top = log_check_top;
     if (spec->format == FORMAT_CSV && spec->input.delimiter == '"')
         return error_usage(error, "-d: in CSV the double quote cannot separate cells");
     ARRAY_EACH (field, spec->fields) {
