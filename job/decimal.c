@@ -225,6 +225,11 @@ int decimal_compare(const struct decimal *a, const struct decimal *b)
     return ORDER_OF(left, right);
 }
 
+static bool is_separator(char byte)
+{
+    return byte == ',' || byte == '.' || byte == '\'' || byte == ' ';
+}
+
 /* As in 1,234,567.5 or 1.234,5 or 1'234. */
 static bool has_thousands_separators(struct bytes text)
 {
@@ -232,13 +237,13 @@ static bool has_thousands_separators(struct bytes text)
     take_sign(&text);
     uint64_t ignored = 0;
     size_t first_group = take_digits(&text, &ignored).size;
-    if (first_group < 1 || first_group > 3 || text.size == 0 || !memchr(",.' ", text.data[0], 4))
+    if (first_group < 1 || first_group > 3 || text.size == 0 || !is_separator(text.data[0]))
         return false;
     text = bytes_after(text, 1);
     if (take_digits(&text, &ignored).size != 3)
         return false;
     for (size_t at = 0; at < text.size; at++)
-        if (!is_digit(text.data[at]) && !memchr(",.' ", text.data[at], 4))
+        if (!is_digit(text.data[at]) && !is_separator(text.data[at]))
             return false;
     return true;
 }
