@@ -42,12 +42,13 @@ static bool write_values(void *context, struct record *const *records, size_t co
                          struct error *error)
 {
     struct group_mapper *mapper = context;
+    char packed[VARINT_BYTES_MAX + PADDING_BYTES] = {0};
     for (size_t at = 0; at < count; at++) {
-        mapper->packed.size = 0;
-        if (records[at]->value_size)
-            pack_number(&mapper->packed, *state_count(records[at]->value, 0));
-        if (!run_write(mapper->context->output, record_key(records[at]),
-                       buffer_bytes(&mapper->packed), error))
+        struct record *record = records[at];
+        char *end =
+            record->value_size ? varint_write(packed, *state_count(record->value, 0)) : packed;
+        if (!run_write(mapper->context->output, record_key(record),
+                       (struct bytes){packed, (size_t)(end - packed)}, error))
             return false;
     }
     return true;
