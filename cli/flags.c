@@ -95,7 +95,7 @@ const struct flag flags[] = {
     {"regex", "REGEX", .letter = 'e', .commands = COMMANDS_GROUPING, .brief = true,
      .summary = "Each match, or its capture groups as columns",
      .detail = "The syntax is PCRE2's, aware of UTF-8. With -f, the matches in that field."},
-    {"lower", .commands = COMMANDS_GROUPING, .brief = true,
+    {"lower", .commands = COMMANDS_BUILT_IN, .brief = true,
      .summary = "Lower-case the key, in any script"},
     {"unique", .letter = 'u', .commands = COMMAND_SORT, .brief = true,
      .summary = "Keep only the first line of each key"},
