@@ -50,6 +50,15 @@ static inline int bytes_compare(struct bytes a, struct bytes b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+/* MIN for sizes that vary at random: the compiler cannot turn this one into a branch. */
+static inline size_t at_most(size_t size, size_t limit)
+{
+    __asm__("" : "+r"(limit));
+    size = MIN(size, limit);
+    __asm__("" : "+r"(size));
+    return size;
+}
+
 static inline uint64_t load_le64(const void *at)
 {
     uint64_t word;
@@ -97,7 +106,7 @@ static inline stretch stretch_load(const char *at)
 static inline stretch stretch_first(size_t size)
 {
     static const uint64_t ramp[4] = {UINT64_MAX, UINT64_MAX};
-    return stretch_load((const char *)ramp + sizeof(stretch) - MIN(size, sizeof(stretch)));
+    return stretch_load((const char *)ramp + sizeof(stretch) - at_most(size, sizeof(stretch)));
 }
 
 static inline bool stretch_any(stretch bits)

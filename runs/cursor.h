@@ -22,7 +22,7 @@ static inline uint64_t code_at(struct bytes key, size_t shared)
     size_t word = shared / CODE_WORD_BYTES, start = word * CODE_WORD_BYTES;
     if (UNLIKELY(word >= CODE_WORDS_MAX)) /* all such codes tie */
         return (uint64_t)1 << CODE_PLACE_SHIFT;
-    size_t size = MIN(key.size - start, CODE_WORD_BYTES);
+    size_t size = at_most(key.size - start, CODE_WORD_BYTES);
     uint64_t value = load_be64(key.data + start) & ~(UINT64_MAX >> (8 * size));
     return (uint64_t)(CODE_WORDS_MAX + 1 - word) << CODE_PLACE_SHIFT | value >> 13 | size;
 }

@@ -12,30 +12,21 @@ static inline uint32_t partition_of(const struct drain *drain, struct bytes key)
                             : hash_partition(key, drain->partitions);
 }
 
-/* Fills `items` partition after partition, and `ends` with where each one ends. */
-static void list_by_partition(const struct table *table, const struct drain *drain,
-                              sort_item *items, sort_item *spare, size_t *ends)
+static void list_records(const struct table *table, const struct drain *drain, sort_item *items,
+                         size_t *counts, unsigned partition_bits)
 {
-    size_t count = 0;
     for (size_t at = sizeof(struct record); at < table->arena_used;) {
         const struct record *record = table_record(table, (record_id)(at / 8));
         if (UNLIKELY(record->key_size == RECORD_MOVED)) {
             at += record->value_size;
             continue;
         }
-        __builtin_prefetch((const char *)record + 1024);
+        __builtin_prefetch((const char *)record + 2048);
         uint32_t partition = partition_of(drain, record_key(record));
-        ends[partition]++;
-        spare[count++] = (sort_item)partition << 32 | at / 8;
+        counts[partition]++;
+        *items++ = (sort_item)partition << (63 - partition_bits) << 1 | at / 8;
         at += record_bytes(record->key_size, record->value_size);
     }
-    for (size_t partition = 0, start = 0; partition < drain->partitions; partition++) {
-        size_t size = ends[partition];
-        ends[partition] = start;
-        start += size;
-    }
-    for (size_t i = 0; i < count; i++)
-        items[ends[spare[i] >> 32]++] = (record_id)spare[i];
 }
 
 static bool copy_records(struct run_writer *writer, struct record *const *records, size_t count,
@@ -79,22 +70,22 @@ bool table_drain(struct table *table, const struct drain *drain, struct error *e
     struct pages order = {0};
     pages_reserve(&order, table->records * SORT_BYTES_PER_RECORD);
     sort_item *items = (sort_item *)order.data, *spare = items + table->records;
-    size_t *ends = allocate(drain->partitions, sizeof *ends);
-    list_by_partition(table, drain, items, spare, ends);
+    size_t *counts = allocate(drain->partitions, sizeof *counts);
+    unsigned partition_bits = bits_for(drain->partitions - 1);
+    list_records(table, drain, items, counts, partition_bits);
+    sort_records(table, items, spare, table->records, partition_bits);
 
     bool ok = true;
-    size_t start = 0;
-    for (uint32_t partition = 0; ok && partition < drain->partitions; start = ends[partition++]) {
-        size_t count = ends[partition] - start;
-        if (count == 0)
+    for (uint32_t partition = 0; ok && partition < drain->partitions;
+         items += counts[partition++]) {
+        if (counts[partition] == 0)
             continue;
-        sort_records(table, items + start, spare, count);
         if (drain->writer)
             run_begin(drain->writer, partition);
-        ok = write_records(table, drain, items + start, count, error) &&
+        ok = write_records(table, drain, items, counts[partition], error) &&
              (!drain->writer || run_end(drain->writer, error));
     }
-    free(ends);
+    free(counts);
     pages_finish(&order);
     table_clear(table);
     return ok;

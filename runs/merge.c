@@ -61,11 +61,11 @@ static inline struct contender play(const struct merge *merge, struct contender 
     struct contender held = *node;
     if (UNLIKELY(held.code == rising.code))
         return break_tie(merge, node, rising);
-    /* In arithmetic, since no branch could be predicted here. */
+    /* No branch could be predicted here. */
     uint64_t swap = 0 - (uint64_t)(held.code < rising.code);
-    uint64_t codes = (held.code ^ rising.code) & swap, runs = (held.run ^ rising.run) & swap;
-    *node = (struct contender){held.code ^ codes, held.run ^ runs};
-    return (struct contender){rising.code ^ codes, rising.run ^ runs};
+    uint64_t runs = (held.run ^ rising.run) & swap;
+    *node = (struct contender){MAX(held.code, rising.code), held.run ^ runs};
+    return (struct contender){MIN(held.code, rising.code), rising.run ^ runs};
 }
 
 /* The winner's run has a new head. */

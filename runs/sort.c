@@ -4,12 +4,14 @@
 #include "runs/sort.h"
 
 enum {
-    COMPARED_GROUP_MAX = 6,   /* records; a group this small is sorted by comparing keys */
+    COMPARED_GROUP_MAX = 3,   /* records; a group this small is sorted by comparing keys */
     LEARNED_GROUP_MIN = 1024, /* records; a smaller group does not repay learning its alphabet */
-    LEARNED_BYTES_MAX = 16,
+    HEAD_BYTES = 7,
+    SIZE_BITS = 3, /* a code ends in how many of its bytes the key has */
+    SIZE_MASK = 7,
     INSERTED_ITEMS_MAX = 24,
     RADIX_BITS_MAX = 11,
-    PREFETCH_AHEAD = 12,
+    PREFETCH_AHEAD = 32,
 };
 
 struct group {
@@ -101,8 +103,8 @@ static void sort_items(sort_item *items, sort_item *spare, size_t count, unsigne
     if ((high - low) >> id_bits == 0)
         return;
 
-    unsigned range_bits = 64 - (unsigned)__builtin_clzll(high - low);
-    unsigned radix_bits = MIN(64 - (unsigned)__builtin_clzll(count), RADIX_BITS_MAX);
+    unsigned range_bits = bits_for(high - low);
+    unsigned radix_bits = MIN(bits_for(count), RADIX_BITS_MAX);
     unsigned shift = MAX(range_bits - MIN(radix_bits, range_bits), id_bits);
     size_t buckets = (size_t)((high - low) >> shift) + 1;
     uint32_t ends[1 << RADIX_BITS_MAX], fullest = 0;
@@ -136,111 +138,123 @@ static size_t common_prefix(const struct sorter *sorter, const struct group *gro
     return shared;
 }
 
-/* The code is the bytes as they are, then how many of them the key has. Returns the width. */
-static size_t code_plainly(const struct sorter *sorter, const struct group *group)
+/* The first `width` bytes from the top down, zero past the key's end. */
+static inline uint64_t head_of(struct bytes key, size_t width)
 {
-    size_t width = (64 - sorter->id_bits - 3) / 8;
-    for (size_t i = 0; i < group->count; i++) {
-        struct bytes key = next_key(sorter, group, i);
-        size_t size = MIN(key.size, width);
-        uint64_t head = load_be64(key.data) & ~(UINT64_MAX >> (8 * size));
-        group->items[i] =
-            head | (uint64_t)size << sorter->id_bits | (group->items[i] & sorter->id_mask);
-    }
-    return width;
+    return load_be64(key.data) & ~(UINT64_MAX >> (8 * at_most(key.size, width)));
 }
 
-/* A key's first bytes as symbols: 0 past its end, else the byte plus one. */
-struct symbols {
-    uint16_t at[LEARNED_BYTES_MAX];
-};
-
-static inline struct symbols symbols_of(struct bytes key)
+/* Sorts the coded items, and lines up each run of equal codes for a later round. */
+static void sort_coded(struct sorter *sorter, struct group group, unsigned low_bits, size_t width)
 {
-    typedef uint16_t wide __attribute__((vector_size(sizeof(struct symbols))));
-    stretch present = stretch_first(key.size);
-    wide numbers = __builtin_convertvector(stretch_load(key.data) & present, wide) +
-                   __builtin_convertvector(present & 1, wide);
-    struct symbols symbols;
-    memcpy(&symbols, &numbers, sizeof symbols);
-    return symbols;
-}
-
-/* Keys use few byte values at each position: digits, say. Numbering only those that occur fits
- * more positions in the code, and spreads the items evenly over the buckets. */
-static size_t code_by_alphabet(const struct sorter *sorter, const struct group *group)
-{
-    enum { SYMBOLS = 257 };
-    uint8_t seen[LEARNED_BYTES_MAX][SYMBOLS] = {0};
-    for (size_t i = 0; i < group->count; i++) {
-        struct symbols symbols = symbols_of(next_key(sorter, group, i));
-        for (size_t position = 0; position < LEARNED_BYTES_MAX; position++)
-            seen[position][symbols.at[position]] = 1;
-    }
-
-    uint64_t worth[LEARNED_BYTES_MAX][SYMBOLS];
-    uint64_t step = UINT64_MAX >> sorter->id_bits;
-    size_t width = 0;
-    for (; width < LEARNED_BYTES_MAX; width++) {
-        uint64_t alphabet = 0, rank = 0;
-        for (size_t symbol = 0; symbol < SYMBOLS; symbol++)
-            alphabet += seen[width][symbol];
-        if (alphabet > step)
-            break;
-        step /= MAX(alphabet, 1);
-        for (size_t symbol = 0; symbol < SYMBOLS; rank += seen[width][symbol++])
-            worth[width][symbol] = rank * step << sorter->id_bits;
-    }
-
-    for (size_t i = 0; i < group->count; i++) {
-        struct symbols symbols = symbols_of(next_key(sorter, group, i));
-        sort_item item = group->items[i] & sorter->id_mask;
-        for (size_t position = 0; position < width; position++)
-            item += worth[position][symbols.at[position]];
-        group->items[i] = item;
-    }
-    return width;
-}
-
-static void sort_group(struct sorter *sorter, struct group group)
-{
-    group.depth += common_prefix(sorter, &group);
-    size_t width = group.count < LEARNED_GROUP_MIN ? code_plainly(sorter, &group)
-                                                   : code_by_alphabet(sorter, &group);
-    sort_items(group.items, sorter->spare, group.count, sorter->id_bits);
-
+    sort_items(group.items, sorter->spare, group.count, low_bits);
     for (size_t start = 0, end; start < group.count; start = end) {
         for (end = start + 1; end < group.count; end++)
-            if ((group.items[end] ^ group.items[start]) > sorter->id_mask)
+            if ((group.items[end] ^ group.items[start]) >> low_bits)
                 break;
-        if (end - start > 1)
+        /* Keys that end within a code that they share are equal. */
+        if (end - start > 1 && (group.items[start] >> low_bits & SIZE_MASK) == width)
             ARRAY_PUSH(sorter->waiting,
                        (struct group){group.items + start, end - start, group.depth + width});
     }
 }
 
-void sort_records(const struct table *table, sort_item *items, sort_item *spare, size_t count)
+/* The code is the bytes as they are. A place in the group needs fewer bits than an id, and so
+ * stands in for it meanwhile. */
+static void sort_small_group(struct sorter *sorter, struct group group)
 {
-    enum { GROUPS_AHEAD = 4 };
-    /* No fewer than 8 bits, so that a plain code and its size fit above them. */
-    unsigned id_bits = 64 - (unsigned)__builtin_clzll(table->arena_used / 8 | 0x80);
-    struct sorter sorter = {table, id_bits, ((sort_item)1 << id_bits) - 1, spare, {0}};
-    if (count > 1)
-        ARRAY_PUSH(sorter.waiting, (struct group){items, count, 0});
-    while (sorter.waiting.count > 0) {
-        struct group group = sorter.waiting.items[--sorter.waiting.count];
-        if (sorter.waiting.count >= GROUPS_AHEAD) {
-            struct group later = sorter.waiting.items[sorter.waiting.count - GROUPS_AHEAD];
-            for (size_t i = 0; i < MIN(later.count, PREFETCH_AHEAD); i++)
-                prefetch_key(&sorter, later.items[i], later.depth);
-        }
-        if (record_of(&sorter, group.items[0])->key_size < group.depth)
-            continue; /* the keys ended within the code that they share, so they are equal */
-        if (group.count <= COMPARED_GROUP_MAX)
-            sort_by_comparing(&sorter, group);
-        else
-            sort_group(&sorter, group);
+    sort_item ids[LEARNED_GROUP_MIN];
+    unsigned place_bits = bits_for(group.count - 1);
+    size_t width = (64 - SIZE_BITS - place_bits) / 8;
+    for (size_t i = 0; i < group.count; i++) {
+        struct bytes key = next_key(sorter, &group, i);
+        ids[i] = group.items[i];
+        group.items[i] = head_of(key, width) | at_most(key.size, width) << place_bits | i;
     }
+    sort_coded(sorter, group, place_bits, width);
+    for (size_t i = 0; i < group.count; i++)
+        group.items[i] = ids[group.items[i] & (((sort_item)1 << place_bits) - 1)];
+}
+
+static inline uint8_t byte_of(uint64_t head, size_t position)
+{
+    return (uint8_t)(head >> (56 - 8 * position));
+}
+
+/* Keys use few byte values at each position: digits, say. Numbering only those that occur fits
+ * more positions in the code, and spreads the items evenly over the buckets. The top `kept_bits`
+ * of each item stay above its code. */
+static void sort_large_group(struct sorter *sorter, struct group group, unsigned kept_bits)
+{
+    uint64_t *heads = sorter->spare;
+    uint8_t seen[HEAD_BYTES][256] = {0};
+    for (size_t i = 0; i < group.count; i++) {
+        struct bytes key = next_key(sorter, &group, i);
+        uint64_t head = head_of(key, HEAD_BYTES);
+        heads[i] = head | at_most(key.size, HEAD_BYTES);
+        for (size_t position = 0; position < HEAD_BYTES; position++)
+            seen[position][byte_of(head, position)] = 1;
+    }
+
+    uint64_t worth[HEAD_BYTES][256] = {0};
+    unsigned code_shift = sorter->id_bits + SIZE_BITS;
+    uint64_t step = UINT64_MAX >> kept_bits >> code_shift;
+    size_t width = 0;
+    for (; width < HEAD_BYTES; width++) {
+        uint64_t alphabet = 0, rank = 0;
+        for (size_t byte = 0; byte < 256; byte++)
+            alphabet += seen[width][byte];
+        if (alphabet > step)
+            break;
+        step /= MAX(alphabet, 1);
+        for (size_t byte = 0; byte < 256; rank += seen[width][byte++])
+            worth[width][byte] = rank * step << code_shift;
+    }
+
+    sort_item kept = sorter->id_mask | ~(UINT64_MAX >> kept_bits);
+    unsigned id_bits = sorter->id_bits;
+    for (size_t i = 0; i < group.count; i++) {
+        uint64_t head = heads[i];
+        sort_item item = (group.items[i] & kept) | MIN(head & SIZE_MASK, width) << id_bits;
+        for (size_t position = 0; position < HEAD_BYTES; position++)
+            item += worth[position][byte_of(head, position)];
+        __asm__("" : "+r"(item)); /* gathering these in a vector is slower */
+        group.items[i] = item;
+    }
+    sort_coded(sorter, group, id_bits, width);
+}
+
+static void sort_waiting_groups(struct sorter *sorter)
+{
+    enum { GROUPS_AHEAD = 8 };
+    while (sorter->waiting.count > 0) {
+        struct group group = sorter->waiting.items[--sorter->waiting.count];
+        if (sorter->waiting.count >= GROUPS_AHEAD) {
+            struct group later = sorter->waiting.items[sorter->waiting.count - GROUPS_AHEAD];
+            for (size_t i = 0; i < MIN(later.count, PREFETCH_AHEAD); i++)
+                prefetch_key(sorter, later.items[i], later.depth);
+        }
+        if (group.count <= COMPARED_GROUP_MAX) {
+            sort_by_comparing(sorter, group);
+            continue;
+        }
+        group.depth += common_prefix(sorter, &group);
+        if (group.count < LEARNED_GROUP_MIN)
+            sort_small_group(sorter, group);
+        else
+            sort_large_group(sorter, group, 0);
+    }
+}
+
+void sort_records(const struct table *table, sort_item *items, sort_item *spare, size_t count,
+                  unsigned partition_bits)
+{
+    unsigned id_bits = bits_for(table->arena_used / 8);
+    struct sorter sorter = {table, id_bits, ((sort_item)1 << id_bits) - 1, spare, {0}};
+    struct group all = {items, count, 0};
+    all.depth = common_prefix(&sorter, &all);
+    sort_large_group(&sorter, all, partition_bits);
+    sort_waiting_groups(&sorter);
     free(sorter.waiting.items);
     for (size_t i = 0; i < count; i++)
         items[i] &= sorter.id_mask;

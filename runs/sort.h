@@ -8,5 +8,12 @@ typedef uint64_t sort_item;
 
 enum { SORT_BYTES_PER_RECORD = 2 * sizeof(sort_item) };
 
-/* Items come as bare ids, ascending, and leave as bare ids. `spare` is as long as `items`. */
-void sort_records(const struct table *table, sort_item *items, sort_item *spare, size_t count);
+static inline unsigned bits_for(uint64_t number)
+{
+    return number ? 64 - (unsigned)__builtin_clzll(number) : 0;
+}
+
+/* Items come in the order of their ids, at least one, with their partition in the top
+ * `partition_bits`. They leave as bare ids, by partition and then key. `spare` is as long. */
+void sort_records(const struct table *table, sort_item *items, sort_item *spare, size_t count,
+                  unsigned partition_bits);

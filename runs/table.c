@@ -21,8 +21,8 @@ enum {
 void table_init(struct table *table, size_t memory, uint64_t seed)
 {
     *table = (struct table){.memory = MIN(memory, TABLE_MEMORY_MAX)};
-    table->seeds[0] = random_next(&seed);
-    table->seeds[1] = random_next(&seed);
+    for (size_t i = 0; i < COUNT_OF(table->seeds); i++)
+        table->seeds[i] = random_next(&seed);
     table->sample = NEW(struct table_sample);
     pages_reserve(&table->arena, 256 * KIB);
     /* Id 0, which empty slots hold, is a record that no key equals. */
@@ -61,6 +61,7 @@ static inline struct record *add_record(struct table *table, struct bytes key, s
     table->arena_used += record_bytes(key.size, value_size);
     if (UNLIKELY(table->arena_used > table->arena.size))
         pages_reserve(&table->arena, table->arena_used + MIN(table->arena_used * 7, table->memory));
+    __builtin_prefetch(table->arena.data + start + 1024, 1);
     table->records++;
     *id = (record_id)(start / 8);
     struct record *record = table_record(table, *id);
@@ -87,25 +88,62 @@ static inline record_id append_zeroed(struct table *table, struct bytes key, uin
     return id;
 }
 
-/* Keys that fit a stretch are hashed without a branch on their length, unlike in XXH3. */
+/* XXH3 branches on a key's length, which costs more than hashing does where lengths vary. So keys
+ * of up to one stretch, and of up to four, each take a fixed path. */
+enum { MEDIUM_STRETCHES = 4, MEDIUM_BYTES = MEDIUM_STRETCHES * sizeof(stretch) };
+
+static inline bool is_long(struct bytes key)
+{
+    return key.size > sizeof(stretch);
+}
+
+/* Where a long key's stretches start. They overlap rather than pass its end. */
+static inline size_t stretch_start(size_t index, size_t key_size)
+{
+    return index ? at_most(index * sizeof(stretch), key_size - sizeof(stretch)) : 0;
+}
+
+static inline uint64_t mix(uint64_t a, uint64_t b)
+{
+    return a * b ^ (uint64_t)((unsigned __int128)a * b >> 64);
+}
+
+static inline uint32_t finish_hash(uint64_t mixed)
+{
+    return (uint32_t)(mixed * 0x9e3779b97f4a7c15 >> 32);
+}
+
 static inline uint32_t hash_short(const struct table *table, struct bytes key)
 {
     stretch head = stretch_load(key.data) & stretch_first(key.size);
     uint64_t halves[2];
     memcpy(halves, &head, sizeof halves);
-    unsigned __int128 product = (unsigned __int128)(halves[0] ^ table->seeds[0]) *
-                                ((halves[1] ^ table->seeds[1]) + key.size);
-    return (uint32_t)((((uint64_t)(product >> 64) ^ (uint64_t)product) * 0x9e3779b97f4a7c15) >> 32);
+    return finish_hash(mix(halves[0] ^ table->seeds[0], (halves[1] ^ table->seeds[1]) + key.size));
 }
 
 static inline uint32_t hash_long(const struct table *table, struct bytes key)
 {
-    return (uint32_t)hash_seeded(key, table->seeds[0]);
+    if (key.size > MEDIUM_BYTES)
+        return (uint32_t)hash_seeded(key, table->seeds[0]);
+    uint64_t mixed = key.size;
+    for (size_t i = 0; i < MEDIUM_STRETCHES; i++) {
+        const char *at = key.data + stretch_start(i, key.size);
+        mixed +=
+            mix(load_le64(at) ^ table->seeds[2 * i], load_le64(at + 8) ^ table->seeds[2 * i + 1]);
+    }
+    return finish_hash(mixed);
 }
 
-static inline bool is_long(struct bytes key)
+static inline bool long_key_equals(struct bytes key, struct bytes held)
 {
-    return key.size > sizeof(stretch);
+    if (key.size > MEDIUM_BYTES)
+        return bytes_equal(key, held);
+    stretch difference = {0};
+    for (size_t i = 0; i < MEDIUM_STRETCHES; i++) {
+        size_t start = stretch_start(i, key.size);
+        difference |= stretch_load(key.data + start) ^ stretch_load(held.data + start);
+    }
+    return !stretch_any(difference) & (key.size == held.size);
 }
 
 /* The hash's top bits choose, so that growing the index reads and writes it in order. */
@@ -202,8 +240,8 @@ static void check_guesses(const struct table *table, struct lookup *restrict loo
 {
     for (size_t j = 0; j < lookup->long_count; j++) {
         size_t i = lookup->longs[j];
-        if (!bytes_equal(record_key(table_record(table, found[i])), lookup->keys[i]))
-            found[i] = 0;
+        bool equal = long_key_equals(lookup->keys[i], record_key(table_record(table, found[i])));
+        found[i] &= 0 - (record_id)equal;
     }
     size_t missed_count = 0;
     for (size_t i = 0; i < lookup->count; i++) {

@@ -31,7 +31,7 @@ struct table_sample {
 
 struct table {
     size_t memory; /* the budget, for the arena, the index and sorting */
-    uint64_t seeds[2];
+    uint64_t seeds[8];
     struct pages arena, index;
     size_t arena_used, slot_count;
     size_t records, lookups; /* since the last drain */
@@ -93,7 +93,7 @@ void table_clear(struct table *table);
 bool table_is_full(const struct table *table, size_t held_elsewhere);
 
 struct drain {
-    uint32_t partitions;
+    uint32_t partitions; /* up to a million */
     void *context;
 
     /* Below `partitions`. NULL means hash_partition() of the whole key. */
