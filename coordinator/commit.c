@@ -47,10 +47,15 @@ static void discard(struct scheduler *scheduler, struct worker_record *worker,
     forget_shipment(worker, shipment);
 }
 
-/* No task is to blame, but a link that never works must not keep the job going for ever. */
+/* No task is to blame, but a link that never works must not keep the job going for ever. What one
+ * outage loses counts once. */
 static void count_undelivered(struct scheduler *scheduler, struct worker_record *worker,
                               struct bytes why)
 {
+    if (worker->undelivered > 0 &&
+        scheduler->now_ms - worker->undelivered_ms < scheduler->rules.timeout_ms / 2)
+        return;
+    worker->undelivered_ms = scheduler->now_ms;
     if (++worker->undelivered > scheduler->rules.attempts)
         scheduler_give_up(scheduler, "the %s on %s failed %u times to deliver its output: %.*s",
                           role_name(worker->role), worker->host, worker->undelivered,
@@ -166,11 +171,14 @@ static void charge(struct scheduler *scheduler, uint32_t number, struct bytes wh
                           task->failures == 1 ? "" : "s", BYTES_ARGS(why));
 }
 
-/* A reducer that has just died or frozen also looks unreachable. */
-static bool is_surely_alive(const struct scheduler *scheduler, uint64_t peer)
+/* A peer also looks unreachable while it, the worker or the coordinator is frozen or cut off. */
+static bool has_no_route(const struct scheduler *scheduler, const struct worker_record *worker,
+                         uint64_t peer)
 {
-    return peer >= scheduler->workers.count ||
-           scheduler->now_ms - scheduler->workers.items[peer]->heard_ms < FIRST_CONTACT_MS / 4;
+    return scheduler->now_ms - worker->started_ms > FIRST_CONTACT_MS / 2 &&
+           roster_is_steady(scheduler, worker) &&
+           (peer >= scheduler->workers.count ||
+            roster_is_steady(scheduler, scheduler->workers.items[peer]));
 }
 
 void commit_failed(struct scheduler *scheduler, struct worker_record *worker,
@@ -179,16 +187,13 @@ void commit_failed(struct scheduler *scheduler, struct worker_record *worker,
     bool running = worker->assigned.count > 0 && worker->assigned.items[0] == failed->task;
     if (failed->error_kind == ERROR_RETRY)
         charge(scheduler, culprit_of(worker, running), failed->body);
-    else if (failed->error_kind == ERROR_NO_ROUTE && is_surely_alive(scheduler, failed->peer))
+    else if (failed->error_kind == ERROR_NO_ROUTE && has_no_route(scheduler, worker, failed->peer))
         scheduler_give_up(scheduler, "%.*s", BYTES_ARGS(failed->body));
     else if (failed->error_kind != ERROR_CANCELLED)
         count_undelivered(scheduler, worker, failed->body);
 
-    if (running) {
-        trace_task(scheduler, worker, TRACE_TASK_FAILED, (uint32_t)failed->task, failed->body);
-        dispatch_unassign(scheduler, worker, failed->task);
-        dispatch_release(scheduler, (uint32_t)failed->task);
-    }
+    if (running)
+        dispatch_take_back(scheduler, worker, failed->task, failed->body);
     release_all(scheduler, worker, &worker->done);
     worker->last_closed = MAX(worker->last_closed, (uint32_t)failed->shipment);
     struct shipment *shipment = find_shipment(worker, (uint32_t)failed->shipment);
@@ -209,11 +214,9 @@ void commit_lost_mapper(struct scheduler *scheduler, struct worker_record *worke
         charge(scheduler, culprit, buffer_bytes(&why));
         buffer_finish(&why);
     }
-    if (worker->assigned.count > 0)
-        trace_task(scheduler, worker, TRACE_TASK_FAILED, worker->assigned.items[0],
-                   bytes_of(reason));
-    ARRAY_EACH (task, worker->assigned)
-        dispatch_release(scheduler, *task);
+    for (task_list *assigned = &worker->assigned; assigned->count > 0;)
+        dispatch_take_back(scheduler, worker, assigned->items[assigned->count - 1],
+                           bytes_of(reason));
     release_all(scheduler, worker, &worker->done);
     while (worker->shipments.count > 0)
         discard(scheduler, worker, worker->shipments.items);
@@ -228,13 +231,10 @@ void commit_tick(struct scheduler *scheduler)
         return;
     ARRAY_EACH (entry, scheduler->workers) {
         struct worker_record *worker = *entry;
-        bool any = false;
         for (size_t index = worker->shipments.count; index > 0; index--) {
             struct shipment *shipment = &worker->shipments.items[index - 1];
-            if (!shipment->sealed || shipment->sealed_ms >= overdue_ms)
-                continue;
-            (any ? discard : discard_undelivered)(scheduler, worker, shipment);
-            any = true;
+            if (shipment->sealed && shipment->sealed_ms < overdue_ms)
+                discard_undelivered(scheduler, worker, shipment);
         }
     }
 }

@@ -13,6 +13,7 @@ void queue_clear(struct task_queue *queue)
 {
     free(queue->fresh.items);
     free(queue->again.items);
+    free(queue->waiters.items);
     *queue = (struct task_queue){0};
 }
 
@@ -39,7 +40,8 @@ static void push(struct scheduler *scheduler, uint32_t number, bool again)
         queue = &scheduler->workers.items[reducer]->partitions;
     }
     /* While a queue has tasks, all who could take them are busy, and will ask by themselves. */
-    scheduler->offer_due |= queue_length(queue) == 0;
+    if (queue_length(queue) == 0)
+        ARRAY_PUSH(scheduler->refilled, queue);
     task->copies++;
     if (again)
         ARRAY_PUSH(queue->again, number);
@@ -60,23 +62,50 @@ void dispatch_release(struct scheduler *scheduler, uint32_t number)
         push(scheduler, number, true);
 }
 
-static bool has_work(struct scheduler *scheduler, struct task_queue *queue)
+/* NO_TASK if there is none. Backups that are no longer needed leave the queue here. */
+uint32_t dispatch_next_task(struct scheduler *scheduler, struct task_queue *queue)
 {
     while (queue_length(queue) > 0 && task_at(scheduler, queue_peek(queue))->committed) {
         task_at(scheduler, queue_peek(queue))->copies--;
         queue_pop(queue);
     }
-    return queue_length(queue) > 0;
+    return queue_length(queue) > 0 ? queue_peek(queue) : NO_TASK;
+}
+
+static struct task_queue *common_queue(const struct scheduler *scheduler)
+{
+    return &scheduler->sites.items[SITE_COORDINATOR].queue;
+}
+
+static struct task_queue *own_queue(const struct scheduler *scheduler, struct worker_record *worker)
+{
+    return worker->role == ROLE_REDUCER ? &worker->partitions
+                                        : &scheduler->sites.items[worker->site].queue;
 }
 
 /* Input that only this host has goes first. NULL if there is nothing for the worker. */
 static struct task_queue *queue_for(struct scheduler *scheduler, struct worker_record *worker)
 {
-    if (worker->role == ROLE_REDUCER)
-        return has_work(scheduler, &worker->partitions) ? &worker->partitions : NULL;
-    struct task_queue *own = &scheduler->sites.items[worker->site].queue;
-    struct task_queue *common = &scheduler->sites.items[SITE_COORDINATOR].queue;
-    return has_work(scheduler, own) ? own : has_work(scheduler, common) ? common : NULL;
+    struct task_queue *own = own_queue(scheduler, worker), *common = common_queue(scheduler);
+    if (dispatch_next_task(scheduler, own) != NO_TASK)
+        return own;
+    return worker->role == ROLE_MAPPER && dispatch_next_task(scheduler, common) != NO_TASK ? common
+                                                                                           : NULL;
+}
+
+static bool *waiting_flag(const struct scheduler *scheduler, struct worker_record *worker,
+                          const struct task_queue *queue)
+{
+    return queue == common_queue(scheduler) ? &worker->waits_common : &worker->waits_own;
+}
+
+static void wait_at(const struct scheduler *scheduler, struct worker_record *worker,
+                    struct task_queue *queue)
+{
+    bool *waits = waiting_flag(scheduler, worker, queue);
+    if (!*waits)
+        ARRAY_PUSH(queue->waiters, worker->number);
+    *waits = true;
 }
 
 static void seal(struct scheduler *scheduler, struct worker_record *worker)
@@ -156,32 +185,37 @@ void dispatch_feed(struct scheduler *scheduler, struct worker_record *worker)
     }
     if (!queue && (scheduler->input_ended || worker->backed_up))
         seal(scheduler, worker);
+    if (worker->assigned.count > 0 || worker->backed_up)
+        return;
+    wait_at(scheduler, worker, own_queue(scheduler, worker));
+    if (worker->role == ROLE_MAPPER)
+        wait_at(scheduler, worker, common_queue(scheduler));
+}
+
+void dispatch_feed_all(struct scheduler *scheduler)
+{
+    ARRAY_EACH (worker, scheduler->workers)
+        dispatch_feed(scheduler, *worker);
 }
 
 void dispatch_offer(struct scheduler *scheduler)
 {
-    scheduler->offer_due = false;
-    size_t count = scheduler->workers.count;
-    bool one_queue = scheduler->phase == PHASE_MAP && scheduler->rules.hosts == 0;
-    for (size_t asked = 0; asked < count; asked++) {
-        struct worker_record *worker = scheduler->workers.items[scheduler->next_offer++ % count];
-        if (worker->assigned.count == 0)
-            dispatch_feed(scheduler, worker);
-        if (one_queue && !scheduler->input_ended &&
-            queue_length(&scheduler->sites.items[SITE_COORDINATOR].queue) == 0)
-            break;
+    while (scheduler->refilled.count > 0) {
+        struct task_queue *queue = scheduler->refilled.items[--scheduler->refilled.count];
+        task_list *waiters = &queue->waiters;
+        while (waiters->count > 0 && dispatch_next_task(scheduler, queue) != NO_TASK) {
+            struct worker_record *worker =
+                scheduler->workers.items[waiters->items[--waiters->count]];
+            *waiting_flag(scheduler, worker, queue) = false;
+            if (worker->assigned.count == 0)
+                dispatch_feed(scheduler, worker);
+        }
     }
 }
 
-/* False if the worker has no such task. */
-bool dispatch_unassign(struct scheduler *scheduler, struct worker_record *worker, uint64_t task)
+static void unassign(struct scheduler *scheduler, struct worker_record *worker, size_t index)
 {
     task_list *assigned = &worker->assigned;
-    size_t index = 0;
-    while (index < assigned->count && assigned->items[index] != task)
-        index++;
-    if (index == assigned->count)
-        return false;
     assigned->count--;
     memmove(assigned->items + index, assigned->items + index + 1,
             (assigned->count - index) * sizeof *assigned->items);
@@ -190,7 +224,23 @@ bool dispatch_unassign(struct scheduler *scheduler, struct worker_record *worker
         note_start(scheduler, worker, body_of(scheduler, assigned->items[0]));
     else if (index == 0)
         worker->started_ms = scheduler->now_ms;
-    return true;
+}
+
+/* Does nothing if the worker has no such task. */
+void dispatch_take_back(struct scheduler *scheduler, struct worker_record *worker, uint64_t task,
+                        struct bytes why)
+{
+    size_t index = 0;
+    while (index < worker->assigned.count && worker->assigned.items[index] != task)
+        index++;
+    if (index == worker->assigned.count)
+        return;
+    if (index == 0)
+        trace_task(scheduler, worker, TRACE_TASK_FAILED, (uint32_t)task, why);
+    else
+        task_at(scheduler, (uint32_t)task)->starts--;
+    unassign(scheduler, worker, index);
+    dispatch_release(scheduler, (uint32_t)task);
 }
 
 /* What the task should take, going by those that are done: by their time or by their speed. */
@@ -215,7 +265,7 @@ void dispatch_done(struct scheduler *scheduler, struct worker_record *worker, ui
     }
     trace_task(scheduler, worker, TRACE_TASK_DONE, (uint32_t)task, bytes_of(""));
     ARRAY_PUSH(worker->done, (uint32_t)task);
-    dispatch_unassign(scheduler, worker, task);
+    unassign(scheduler, worker, 0);
 }
 
 static void revoke_from(struct scheduler *scheduler, struct worker_record *worker, size_t first)
@@ -251,14 +301,16 @@ static void cancel_if_overtaken(struct scheduler *scheduler, struct worker_recor
     }
 }
 
-static void back_up_if_late(struct scheduler *scheduler, struct worker_record *worker)
+static void back_up_if_late(struct scheduler *scheduler, struct worker_record *worker,
+                            const bool *idle)
 {
     size_t count = open_task_count(worker);
     if (count == 0 || worker->backed_up || scheduler->measured.tasks == 0)
         return;
     double cost_ms = 0, delay_ms = (double)(scheduler->now_ms - worker->started_ms);
     for (size_t index = 0; index < count; index++) {
-        if (task_at(scheduler, open_task(worker, index))->copies > 1)
+        const struct task *task = task_at(scheduler, open_task(worker, index));
+        if (task->copies > 1 || !idle[task->plan.site])
             return;
         cost_ms += usual_ms(scheduler, open_task(worker, index));
     }
@@ -297,12 +349,11 @@ void dispatch_tick(struct scheduler *scheduler)
             continue;
         if (scheduler->overtaken)
             cancel_if_overtaken(scheduler, worker);
-        if (!idle[task_at(scheduler, open_task(worker, open_task_count(worker) - 1))->plan.site])
-            continue;
-        if (worker->assigned.count > 1 && !worker->revoking)
+        if (worker->assigned.count > 1 && !worker->revoking &&
+            idle[task_at(scheduler, worker->assigned.items[1])->plan.site])
             revoke_from(scheduler, worker, 1);
         if (scheduler->input_ended)
-            back_up_if_late(scheduler, worker);
+            back_up_if_late(scheduler, worker, idle);
     }
     scheduler->overtaken = false;
     free(idle);

@@ -10,6 +10,7 @@ enum {
     REPLACEMENT_WAIT_MS = 1000,
     /* How many time-outs a job waits for workers that it cannot do without. */
     DESERTED_TIMEOUTS = 3,
+    BREAK_MS = FIRST_CONTACT_MS / 4, /* a silence of more than two heartbeats */
 };
 
 void roster_clear_work(struct worker_record *worker)
@@ -19,6 +20,7 @@ void roster_clear_work(struct worker_record *worker)
     queue_clear(&worker->partitions);
     worker->assigned.count = worker->done.count = worker->shipments.count = 0;
     worker->unsealed = worker->runs_alone = worker->revoking = worker->backed_up = false;
+    worker->waits_own = worker->waits_common = false;
     worker->undelivered = 0;
 }
 
@@ -98,6 +100,7 @@ static void admit(struct scheduler *scheduler, const struct message *hello, cons
         .host = text_copy(hello->host),
         .joined_ms = scheduler->now_ms,
         .heard_ms = scheduler->now_ms,
+        .steady_ms = scheduler->now_ms,
         .last_task_ms = -1,
     };
     struct bytes host = hello->address.size ? hello->address : bytes_of(sender);
@@ -133,6 +136,21 @@ static void admit(struct scheduler *scheduler, const struct message *hello, cons
     dispatch_feed(scheduler, worker);
 }
 
+void roster_hear(const struct scheduler *scheduler, struct worker_record *worker)
+{
+    if (scheduler->now_ms - worker->heard_ms > BREAK_MS)
+        worker->steady_ms = scheduler->now_ms;
+    worker->heard_ms = scheduler->now_ms;
+}
+
+/* Whether the worker has been heard throughout the time that a first contact may take. If not,
+ * what looks like a closed port may have been an outage. */
+bool roster_is_steady(const struct scheduler *scheduler, const struct worker_record *worker)
+{
+    return scheduler->now_ms - worker->heard_ms <= BREAK_MS &&
+           scheduler->now_ms - worker->steady_ms >= FIRST_CONTACT_MS - BREAK_MS;
+}
+
 void roster_hello(struct scheduler *scheduler, const struct message *hello, const char *sender)
 {
     if (hello->site >= scheduler->sites.count || scheduler->workers.count >= WORKERS_MAX)
@@ -149,7 +167,7 @@ void roster_hello(struct scheduler *scheduler, const struct message *hello, cons
     } else if (seated->incarnation == hello->incarnation && seated->lost) {
         roster_dismiss(scheduler, seated);
     } else if (seated->incarnation == hello->incarnation) {
-        seated->heard_ms = scheduler->now_ms;
+        roster_hear(scheduler, seated);
         channel_resend(&seated->channel, scheduler->now_ms);
     }
 }
@@ -210,7 +228,7 @@ static void check_worker(struct scheduler *scheduler, struct worker_record *work
     int64_t now_ms = scheduler->now_ms, timeout_ms = scheduler->rules.timeout_ms;
     if (now_ms - worker->heard_ms > timeout_ms) {
         lose(scheduler, worker, "fell silent for longer than --worker-timeout");
-    } else if (!worker->answered && worker->heard_ms - worker->joined_ms > FIRST_CONTACT_MS) {
+    } else if (!worker->answered && worker->heard_ms - worker->steady_ms > FIRST_CONTACT_MS) {
         report_unreachable(scheduler, worker);
         lose(scheduler, worker, "cannot be reached");
     } else if (worker->answered && channel_waited_ms(&worker->channel, now_ms) > 2 * timeout_ms) {
@@ -221,20 +239,18 @@ static void check_worker(struct scheduler *scheduler, struct worker_record *work
 static void check_sites(struct scheduler *scheduler, int64_t limit_ms)
 {
     for (size_t number = SITE_FIRST_HOST; number < scheduler->sites.count; number++) {
-        const struct site *site = &scheduler->sites.items[number];
-        const struct task_queue *queue = &site->queue;
-        if (site->live[ROLE_MAPPER] > 0 || !site->deserted_ms || queue_length(queue) == 0 ||
+        struct site *site = &scheduler->sites.items[number];
+        uint32_t first = dispatch_next_task(scheduler, &site->queue);
+        if (site->live[ROLE_MAPPER] > 0 || !site->deserted_ms || first == NO_TASK ||
             scheduler->now_ms - site->deserted_ms <= limit_ms)
             continue;
         const char *host = "";
         ARRAY_EACH (worker, scheduler->workers)
             host = (*worker)->site == number ? (*worker)->host : host;
         struct buffer input = {0};
-        uint32_t first =
-            queue->again.count ? queue->again.items[0] : queue->fresh.items[queue->fresh_taken];
         scheduler->world.describe(scheduler->world.context, first, &input);
         scheduler_give_up(scheduler, "lost %s, the only host that has %s (%zu unfinished tasks)",
-                          host, buffer_text(&input), queue_length(queue));
+                          host, buffer_text(&input), queue_length(&site->queue));
         buffer_finish(&input);
     }
 }

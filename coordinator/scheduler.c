@@ -22,8 +22,6 @@ struct scheduler *scheduler_create(const struct scheduler_rules *rules,
 
 static void forget_commits(struct scheduler *scheduler)
 {
-    ARRAY_EACH (site, scheduler->sites)
-        queue_clear(&site->queue);
     ARRAY_EACH (commits, scheduler->commits)
         buffer_finish(commits);
     scheduler->commits.count = scheduler->reducers.count = scheduler->reduces.count = 0;
@@ -37,11 +35,14 @@ void scheduler_destroy(struct scheduler *scheduler)
         return;
     forget_commits(scheduler);
     roster_destroy(scheduler);
+    ARRAY_EACH (site, scheduler->sites)
+        queue_clear(&site->queue);
     free(scheduler->sites.items);
     free(scheduler->reducers.items);
     free(scheduler->maps.items);
     free(scheduler->reduces.items);
     free(scheduler->commits.items);
+    free(scheduler->refilled.items);
     buffer_finish(&scheduler->restart_reason);
     free(scheduler);
 }
@@ -159,17 +160,25 @@ static void begin_map(struct scheduler *scheduler)
         *task = (struct task){.plan = task->plan, .starts = task->starts};
         dispatch_enqueue(scheduler, number);
     }
+    dispatch_feed_all(scheduler);
+}
+
+static void end_all_work(struct scheduler *scheduler, const char *why)
+{
+    ARRAY_EACH (worker, scheduler->workers) {
+        if ((*worker)->assigned.count > 0)
+            trace_task(scheduler, *worker, TRACE_TASK_FAILED, (*worker)->assigned.items[0],
+                       bytes_of(why));
+        roster_clear_work(*worker);
+    }
+    ARRAY_EACH (site, scheduler->sites)
+        queue_clear(&site->queue);
 }
 
 static void begin_reduce(struct scheduler *scheduler)
 {
     /* Mappers drop what is left, which can only be copies of committed tasks. */
-    ARRAY_EACH (worker, scheduler->workers) {
-        if ((*worker)->assigned.count > 0)
-            trace_task(scheduler, *worker, TRACE_TASK_FAILED, (*worker)->assigned.items[0],
-                       bytes_of("another mapper was quicker"));
-        roster_clear_work(*worker);
-    }
+    end_all_work(scheduler, "another mapper was quicker");
     struct counters engine = {0};
     ARRAY_EACH (counter, scheduler->totals.list)
         if (strcmp(counter->group, ENGINE_GROUP) == 0)
@@ -188,6 +197,7 @@ static void begin_reduce(struct scheduler *scheduler)
         ARRAY_PUSH(scheduler->reduces, (struct task){0});
         dispatch_enqueue(scheduler, partition);
     }
+    dispatch_feed_all(scheduler);
 }
 
 /* Mapping again for one reducer's partitions would read as much, and would lose or double records
@@ -202,13 +212,9 @@ void scheduler_restart(struct scheduler *scheduler, const char *reason)
     }
     scheduler->restart_reason.size = 0;
     buffer_append(&scheduler->restart_reason, bytes_of(reason));
-    ARRAY_EACH (worker, scheduler->workers) {
-        if ((*worker)->assigned.count > 0)
-            trace_task(scheduler, *worker, TRACE_TASK_FAILED, (*worker)->assigned.items[0],
-                       bytes_of("a reducer was lost"));
-        roster_clear_work(*worker);
+    end_all_work(scheduler, "a reducer was lost");
+    ARRAY_EACH (worker, scheduler->workers)
         (*worker)->serving = false;
-    }
     forget_commits(scheduler);
     scheduler->generation++;
     scheduler->gathering_ms = scheduler->now_ms;
@@ -227,7 +233,7 @@ static void proceed(struct scheduler *scheduler)
     if (scheduler->phase == PHASE_REDUCE && scheduler->uncommitted == 0) {
         enter(scheduler, PHASE_DONE);
         trace(scheduler, NULL, (struct trace_event){.kind = TRACE_FINISHED});
-    } else if (scheduler->offer_due) {
+    } else {
         dispatch_offer(scheduler);
     }
 }
@@ -264,8 +270,7 @@ void scheduler_end_input(struct scheduler *scheduler)
 {
     scheduler->input_ended = true;
     trace(scheduler, NULL, (struct trace_event){.kind = TRACE_INPUT_ENDED});
-    ARRAY_EACH (worker, scheduler->workers)
-        dispatch_feed(scheduler, *worker);
+    dispatch_feed_all(scheduler);
     proceed(scheduler);
 }
 
@@ -294,8 +299,8 @@ static void hear_news(struct scheduler *scheduler, struct worker_record *worker,
         commit_sealed(scheduler, worker, news);
     else if (news->type == MESSAGE_FAILED)
         commit_failed(scheduler, worker, news);
-    else if (news->type == MESSAGE_REVOKED && dispatch_unassign(scheduler, worker, news->task))
-        dispatch_release(scheduler, (uint32_t)news->task);
+    else if (news->type == MESSAGE_REVOKED)
+        dispatch_take_back(scheduler, worker, news->task, bytes_of("another mapper is free"));
     dispatch_feed(scheduler, worker);
 }
 
@@ -314,7 +319,7 @@ void scheduler_receive(struct scheduler *scheduler, struct bytes frame, const ch
                 roster_dismiss(scheduler, worker);
             return;
         }
-        worker->heard_ms = scheduler->now_ms;
+        roster_hear(scheduler, worker);
         worker->answered = true;
         if (!channel_take(&worker->channel, &message, scheduler->now_ms))
             return;

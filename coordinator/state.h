@@ -23,6 +23,7 @@ struct task {
 struct task_queue {
     task_list fresh, again;
     size_t fresh_taken;
+    task_list waiters; /* workers that found it empty; some have found other work since */
 };
 
 struct site {
@@ -51,6 +52,7 @@ struct worker_record {
     struct channel channel;
     bool lost, answered;
     int64_t joined_ms, heard_ms;
+    int64_t steady_ms; /* since when it has been heard without a break */
     uint64_t progress;
 
     /* The rest holds for one generation. */
@@ -63,9 +65,11 @@ struct worker_record {
     bool unsealed;             /* it has had a task since the last order to seal */
     bool runs_alone, revoking; /* about `assigned` */
     bool backed_up, slow;
+    bool waits_own, waits_common;  /* it is among the waiters of that queue */
     int64_t opened_ms, started_ms; /* of the open shipment, and of the running task */
     int64_t last_task_ms;          /* how long that took; -1 before the first */
     uint32_t undelivered;          /* shipments in a row */
+    int64_t undelivered_ms;        /* when the last was counted */
 };
 
 struct scheduler {
@@ -89,11 +93,10 @@ struct scheduler {
 
     ARRAY(struct task) maps, reduces;
     bool input_ended;
-    size_t uncommitted; /* tasks of this phase */
-    bool offer_due;     /* an empty queue has gained a task */
-    size_t next_offer;  /* the worker to ask first */
-    bool overtaken;     /* a task was committed while another copy of it was about */
-    int64_t intake_ms;  /* when a holder last stored a frame */
+    size_t uncommitted;                  /* tasks of this phase */
+    ARRAY(struct task_queue *) refilled; /* were empty, and have gained a task */
+    bool overtaken;    /* a task was committed while another copy of it was about */
+    int64_t intake_ms; /* when a holder last stored a frame */
     struct {
         double tasks, bytes, milliseconds;
     } measured; /* of map tasks that were done */
@@ -133,6 +136,8 @@ void trace_task(const struct scheduler *scheduler, const struct worker_record *w
 
 /* roster.c */
 void roster_hello(struct scheduler *scheduler, const struct message *hello, const char *sender);
+void roster_hear(const struct scheduler *scheduler, struct worker_record *worker);
+bool roster_is_steady(const struct scheduler *scheduler, const struct worker_record *worker);
 void roster_beat(struct scheduler *scheduler, struct worker_record *worker,
                  const struct message *beat);
 void roster_dismiss(struct scheduler *scheduler, struct worker_record *worker);
@@ -146,8 +151,11 @@ void queue_clear(struct task_queue *queue);
 void dispatch_enqueue(struct scheduler *scheduler, uint32_t task);
 void dispatch_release(struct scheduler *scheduler, uint32_t task);
 void dispatch_feed(struct scheduler *scheduler, struct worker_record *worker);
+void dispatch_feed_all(struct scheduler *scheduler);
 void dispatch_offer(struct scheduler *scheduler);
-bool dispatch_unassign(struct scheduler *scheduler, struct worker_record *worker, uint64_t task);
+uint32_t dispatch_next_task(struct scheduler *scheduler, struct task_queue *queue);
+void dispatch_take_back(struct scheduler *scheduler, struct worker_record *worker, uint64_t task,
+                        struct bytes why);
 void dispatch_done(struct scheduler *scheduler, struct worker_record *worker, uint64_t task);
 void dispatch_tick(struct scheduler *scheduler);
 
