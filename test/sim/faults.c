@@ -1,0 +1,158 @@
+#include <signal.h>
+
+#include "test/sim/sim.h"
+
+/* Random faults are over by then: less than a job waits for workers that it cannot do without. */
+enum { CALM_FROM_MS = 8000 };
+
+#define PICK(random, ...)                                                                          \
+    ((const uint32_t[]){__VA_ARGS__}[random_below(random, COUNT_OF(((uint32_t[]){__VA_ARGS__})))])
+
+struct plan plan_from_seed(uint64_t seed)
+{
+    uint64_t state = ~seed, *random = &state;
+    struct plan plan = {.seed = seed};
+    plan.mappers = PICK(random, 1, 2, 2, 3, 4);
+    plan.reducers = PICK(random, 1, 2, 2, 3);
+    plan.hosts = PICK(random, 0, 0, 0, 1, 2);
+    plan.host_mappers = PICK(random, 1, 2);
+    plan.tasks = PICK(random, 0, 1, 2, 3, 5, 8, 8, 13, 13, 30);
+    plan.partitions = PICK(random, 0, 0, 1, 4);
+    plan.attempts = PICK(random, 1, 2, 4, 1000, 1000, 1000, 1000, 1000);
+    plan.timeout_ms = PICK(random, 1000, 2000, 2000, 10000);
+    plan.task_ms = PICK(random, 0, 1, 10, 10, 100, 400);
+    plan.jitter_ms = PICK(random, 0, 1, 20);
+    plan.input_batch = PICK(random, 0, 0, 1, 4);
+    plan.input_interval_ms = PICK(random, 1, 10, 100);
+    plan.ordered = PICK(random, 0, 0, 1);
+    plan.faults = PICK(random, 0, 1, 2, 3, 5, 5, 8, 16);
+    plan.fault_odds = PICK(random, 2, 5, 10, 20);
+    enum role role = PICK(random, ROLE_MAPPER, ROLE_REDUCER);
+    if (random_below(random, 4) == 0 && plan.tasks > 0) {
+        struct flawed_task *flawed = &plan.flawed[role];
+        flawed->flaw = PICK(random, FLAW_FAILS, FLAW_FAILS, FLAW_CRASHES, FLAW_CRASHES,
+                            FLAW_BAD_DATA, FLAW_HANGS);
+        flawed->task = role == ROLE_MAPPER ? (uint32_t)random_below(random, plan.tasks) : 0;
+        flawed->times = flawed->flaw == FLAW_HANGS ? 1 : PICK(random, 1, 1, 2, 3, FOREVER);
+        if (flawed->times == FOREVER)
+            plan.attempts = MIN(plan.attempts, 4);
+    }
+    return plan;
+}
+
+void fault_kill(struct process *process)
+{
+    process->sim->faults++;
+    sim_tell(process->sim, "! p%u is killed", process->number);
+    process_end(process, SIGKILL);
+}
+
+void fault_freeze(struct process *process, int64_t duration_ms)
+{
+    struct sim *sim = process->sim;
+    if (process->frozen)
+        return;
+    sim->faults++;
+    sim_tell(sim, "! p%u freezes for %" PRId64 " ms", process->number, duration_ms);
+    process->frozen = true;
+    process->frozen_at_ms = sim->now_ms;
+    sim_post(sim, duration_ms, (struct event){.kind = EVENT_THAW, .target = process});
+}
+
+void fault_cut(struct process *process, unsigned cut, int64_t duration_ms)
+{
+    struct sim *sim = process->sim;
+    if (process->cut)
+        return;
+    sim->faults++;
+    sim->firewalled_ms += cut == CUT_ALL ? 0 : duration_ms;
+    sim_tell(sim, "! p%u is cut off for %" PRId64 " ms:%s%s%s", process->number, duration_ms,
+             cut & CUT_IN ? " in" : "", cut & CUT_OUT ? " out" : "", cut & CUT_BULK ? " bulk" : "");
+    process->cut = cut;
+    sim_post(sim, duration_ms, (struct event){.kind = EVENT_MEND, .target = process});
+}
+
+struct process *fault_join(struct sim *sim, enum role role)
+{
+    sim->faults++;
+    return process_spawn(
+        sim, (struct message){.seat = sim->processes.count, .role = role, .site = SITE_JOINED});
+}
+
+/* Faults follow the job's own events, so that its short phases get their share. */
+void fault_consider(struct sim *sim)
+{
+    if (sim->plan.faults > 0 && sim_below(sim, sim->plan.fault_odds) == 0) {
+        sim->plan.faults--;
+        sim_post(sim, PICK(&sim->random, 0, 0, 1, 2, 3, 10, 50),
+                 (struct event){.kind = EVENT_FAULT});
+    }
+}
+
+static void start_storm(struct sim *sim, int64_t duration_ms)
+{
+    struct storm *storm = &sim->storm;
+    sim->faults++;
+    storm->until_ms = sim->now_ms + duration_ms;
+    storm->drop_percent = PICK(&sim->random, 0, 0, 2, 10, 30);
+    storm->repeat_percent = PICK(&sim->random, 0, 5, 30);
+    storm->delay_percent = PICK(&sim->random, 0, 5, 30, 100);
+    storm->delay_ms = PICK(&sim->random, 3, 30, 300, 1000);
+    sim_tell(sim, "! for %" PRId64 " ms: %u%% lost, %u%% repeated, %u%% up to %u ms late",
+             duration_ms, storm->drop_percent, storm->repeat_percent, storm->delay_percent,
+             storm->delay_ms);
+}
+
+static void strike(struct sim *sim)
+{
+    int64_t duration_ms = 1 + sim_below(sim, PICK(&sim->random, 10, 100, 1000, 3000, 8000));
+    duration_ms = MIN(duration_ms, CALM_FROM_MS - sim->now_ms);
+    struct process *victim;
+    do
+        victim = sim->processes.items[sim_below(sim, sim->processes.count)];
+    while (victim->dead);
+    bool worker = victim != sim->coordinator;
+    uint32_t dice = sim_below(sim, 20);
+    if (dice < 4 && worker) {
+        fault_kill(victim);
+    } else if (dice < 6 && worker) {
+        victim->frames_to_live = 1 + sim_below(sim, 5);
+    } else if (dice < 9) {
+        fault_freeze(victim, duration_ms);
+    } else if (dice < 13) {
+        fault_cut(victim, PICK(&sim->random, CUT_ALL, CUT_ALL, CUT_IN, CUT_OUT, CUT_BULK),
+                  duration_ms);
+    } else if (dice < 14 && worker) {
+        sim->faults++;
+        victim->slowness = 10;
+        sim_tell(sim, "! p%u becomes slow", victim->number);
+    } else if (dice < 15) {
+        fault_join(sim, PICK(&sim->random, ROLE_MAPPER, ROLE_REDUCER));
+    } else if (dice < 16) {
+        sim->faults++;
+        sim->bulk_to_drop = 1 + sim_below(sim, 8);
+    } else {
+        start_storm(sim, duration_ms);
+    }
+}
+
+void fault_handle(struct sim *sim, const struct event *event)
+{
+    struct process *target = event->target;
+    if (event->kind == EVENT_REPLACE) {
+        struct message hello = target->member.hello;
+        hello.incarnation++;
+        hello.predecessor_status = event->size;
+        sim_tell(sim, "p%u replaces p%u", process_spawn(sim, hello)->number, target->number);
+    } else if (event->kind == EVENT_THAW) {
+        sim_tell(sim, "! p%u thaws", target->number);
+        target->frozen = false;
+        target->paused_ms += MAX(sim->now_ms - target->frozen_at_ms - 300, 0);
+        sim_release_held(target);
+    } else if (event->kind == EVENT_MEND) {
+        sim_tell(sim, "! p%u is connected again", target->number);
+        target->cut = 0;
+    } else if (sim->now_ms < CALM_FROM_MS) {
+        strike(sim);
+    }
+}
