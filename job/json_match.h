@@ -12,7 +12,8 @@
 enum { JSON_GROUP_LINES = 128 };
 
 struct json_cursor {
-    uint32_t at, row; /* from the start of the group's text, and of its lines */
+    const char *at;
+    size_t row; /* in the group */
 };
 
 struct json_match {
@@ -58,12 +59,11 @@ static inline size_t json_sort_by_gap(struct json_match *match, const struct jso
                                       struct json_cursor *cursors, size_t count)
 {
     const struct json_step step = *shared;
-    const char *text = match->text;
     size_t kept = 0;
     for (size_t index = 0; index < count; index++) {
         struct json_cursor cursor = cursors[index];
         cursors[kept] = match->others[index - kept] = cursor;
-        kept += json_gap_is_at(&step, text + cursor.at);
+        kept += json_gap_is_at(&step, cursor.at);
     }
     memcpy(cursors + kept, match->others, (count - kept) * sizeof *cursors);
     return kept;
@@ -79,7 +79,7 @@ json_take_step_of(struct json_match *match, const struct json_step *shared, unsi
     size_t kept = 0;
     for (size_t index = 0; index < count; index++) {
         struct json_cursor cursor = cursors[index];
-        const char *at = text + cursor.at;
+        const char *at = cursor.at;
         const char *end = LIKELY(json_gap_is_at(&step, at))
                               ? json_leaf_end(at + step.gap.size, kinds, step.depth)
                               : NULL;
@@ -87,9 +87,9 @@ json_take_step_of(struct json_match *match, const struct json_step *shared, unsi
             match->others[index - kept] = cursor;
             continue;
         }
-        cursors[kept++] = (struct json_cursor){(uint32_t)(end - text), cursor.row};
+        cursors[kept++] = (struct json_cursor){end, cursor.row};
         if (step.wanted) {
-            match->leaves[leaf][cursor.row].begin = cursor.at + (uint32_t)step.gap.size;
+            match->leaves[leaf][cursor.row].begin = (uint32_t)(at + step.gap.size - text);
             match->leaves[leaf][cursor.row].end = (uint32_t)(end - text);
         }
     }
@@ -106,6 +106,8 @@ static inline size_t json_take_step(struct json_match *match, const struct json_
         return json_take_step_of(match, step, JSON_STRING, leaf, cursors, count);
     case JSON_NUMBER:
         return json_take_step_of(match, step, JSON_NUMBER, leaf, cursors, count);
+    case JSON_WORD:
+        return json_take_step_of(match, step, JSON_WORD, leaf, cursors, count);
     default:
         return json_take_step_of(match, step, step->kinds, leaf, cursors, count);
     }
@@ -121,7 +123,7 @@ static inline void json_deliver(struct json_match *match, const struct json_step
         struct bytes *column = match->columns[field] + match->first_row;
         int leaf = last->leaf_of_field[field];
         for (size_t index = 0; index < count; index++) {
-            uint32_t row = cursors[index].row;
+            size_t row = cursors[index].row;
             uint32_t begin = leaf == JSON_FIELD_ABSENT ? 0 : match->leaves[leaf][row].begin;
             uint32_t end = leaf == JSON_FIELD_ABSENT ? 0 : match->leaves[leaf][row].end;
             column[row] = (struct bytes){text + begin, end - begin};
@@ -159,7 +161,7 @@ static inline void json_match_lines(struct json_match *match, const struct json_
     match->columns = batch->columns;
     match->first_row = first_row;
     memset(match->matched, false, count);
-    for (uint32_t row = 0; row < count; row++)
-        cursors[row] = (struct json_cursor){(uint32_t)(lines[row].data - lines[0].data), row};
+    for (size_t row = 0; row < count; row++)
+        cursors[row] = (struct json_cursor){lines[row].data, row};
     json_follow(match, shapes->first, 0, cursors, count);
 }

@@ -81,8 +81,10 @@ static inline const char *json_number_end(const char *at)
 
 static inline const char *json_word_end(const char *at)
 {
-    bool is_false = memcmp(at, "false", 5) == 0;
-    bool known = is_false | (memcmp(at, "true", 4) == 0) | (memcmp(at, "null", 4) == 0);
+    uint64_t word = load_le64(at);
+    bool is_false = (word ^ load_le64("false\0\0")) << 24 == 0;
+    bool known = is_false | ((word ^ load_le64("true\0\0\0")) << 32 == 0) |
+                 ((word ^ load_le64("null\0\0\0")) << 32 == 0);
     return known ? at + 4 + is_false : NULL;
 }
 

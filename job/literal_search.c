@@ -1,4 +1,3 @@
-/* Tests three bytes of each literal at 64 places at once, and the rest only where those agree. */
 #include "base/mask.h"
 #include "job/literals.h"
 
@@ -26,6 +25,7 @@ SPECIALISED bool stands_at(const struct literal *literal, const char *at, bool c
     return true;
 }
 
+/* Tests three bytes of each literal at 64 places at once, and the rest only where those agree. */
 SPECIALISED const char *find_among(const struct literal *literals, size_t count, bool caseless,
                                    struct bytes text)
 {
@@ -55,4 +55,36 @@ static const char *find(const struct literals *literals, struct bytes text)
     return find_among(literals->items, literals->count, false, text);
 }
 
-const struct literal_search VECTOR_NAME(literal_search) = {find};
+static inline uint64_t members_at(const struct byte_class *class, struct bytes text, size_t at)
+{
+    uint64_t members = 0;
+    for (size_t index = 0; index < class->count; index++)
+        members |=
+            mask_between(text.data + at, class->ranges[index].low, class->ranges[index].high);
+    return members & mask_first(text.size - at);
+}
+
+static struct bytes find_run(const struct byte_class *class, struct bytes text)
+{
+    size_t at = 0;
+    uint64_t members;
+    for (; !(members = members_at(class, text, at)); at += CHUNK_BYTES)
+        if (at + CHUNK_BYTES >= text.size)
+            return (struct bytes){text.data, 0};
+    size_t begin = at + mask_lowest(members);
+    uint64_t after = ~(members | (members - 1));
+    for (; !after; after = ~members_at(class, text, at))
+        at += CHUNK_BYTES;
+    return (struct bytes){text.data + begin, at + mask_lowest(after) - begin};
+}
+
+static bool is_ascii(struct bytes text)
+{
+    uint64_t others = 0;
+    size_t at = 0;
+    for (; at + CHUNK_BYTES < text.size; at += CHUNK_BYTES)
+        others |= mask_between(text.data + at, 0x80, 0xff);
+    return !(others | (mask_between(text.data + at, 0x80, 0xff) & mask_first(text.size - at)));
+}
+
+const struct literal_search VECTOR_NAME(literal_search) = {find, find_run, is_ascii};

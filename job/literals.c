@@ -211,3 +211,12 @@ void literals_required_by(const char *expression, struct literals *literals)
     if (parser.gave_up || *parser.at)
         *literals = (struct literals){0};
 }
+
+bool is_run_of_one_class(const char *expression)
+{
+    struct parser parser = {.at = expression};
+    if (expression[0] != '[' && (expression[0] != '\\' || !is_one_of(expression[1], "dDpPsSwW")))
+        return false;
+    parse_construct(&parser);
+    return !parser.gave_up && strcmp(parser.at, "+") == 0;
+}

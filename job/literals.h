@@ -22,9 +22,27 @@ struct literals {
 /* `expression` is one that PCRE2 compiles. Syntax that is not understood here yields nothing. */
 void literals_required_by(const char *expression, struct literals *literals);
 
+/* Whether the expression is like \w+, \pL+ or [a-z]+, whose matches need no regex to find. */
+bool is_run_of_one_class(const char *expression);
+
+enum { CLASS_RANGES_MAX = 8 };
+
+struct byte_class {
+    size_t count;
+    struct {
+        uint8_t low, high;
+    } ranges[CLASS_RANGES_MAX];
+};
+
+/* Texts are padded. */
 struct literal_search {
-    /* Where the first of the literals starts in the padded text, or NULL. */
+    /* Where the first of the literals starts, or NULL. */
     const char *(*find)(const struct literals *literals, struct bytes text);
+
+    /* The first run of members; empty if there is none. */
+    struct bytes (*find_run)(const struct byte_class *class, struct bytes text);
+
+    bool (*is_ascii)(struct bytes text);
 };
 
 VECTOR_DECLARE(struct literal_search, literal_search);

@@ -18,7 +18,8 @@ enum match_outcome { MATCH_NONE, MATCH_FOUND, MATCH_FAILED };
 enum match_outcome pattern_test(struct pattern *pattern, struct bytes subject, struct error *error);
 
 /* Finds the next non-empty match at or after *offset, and moves *offset past it. `columns` point
- * into the subject, also for a group that took no part. */
+ * into the subject, also for a group that took no part. A subject starts at offset 0, and is done
+ * with once another has started. */
 enum match_outcome pattern_next(struct pattern *pattern, struct bytes subject, size_t *offset,
                                 struct bytes *columns, struct error *error);
 
