@@ -1,6 +1,5 @@
-#include <jansson.h>
-
 #include "test/unit/cutting.h"
+#include "test/unit/jansson_line.h"
 #include "test/unit/unit.h"
 
 /* Repeats the line, so that the parser and the known shape both have to agree. */
@@ -136,8 +135,6 @@ static json_t *look_up(json_t *container, const char *path)
     return NULL;
 }
 
-static const size_t LOAD_FLAGS = JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL;
-
 static void assert_cell_is(struct bytes cell, json_t *expected)
 {
     if (!expected || json_is_null(expected)) {
@@ -146,8 +143,8 @@ static void assert_cell_is(struct bytes cell, json_t *expected)
         assert_bytes_equal(
             cell, ((struct bytes){json_string_value(expected), json_string_length(expected)}));
     } else {
-        json_t *actual = json_loadb(cell.data, cell.size, LOAD_FLAGS, NULL);
-        assert_true(json_equal(actual, expected));
+        json_t *actual;
+        assert_true(jansson_judges(cell, &actual) && json_equal(actual, expected));
         json_decref(actual);
     }
 }
@@ -159,12 +156,8 @@ static json_t *make_line(struct buffer *text, uint64_t shape, uint64_t *seed)
         make_value(&(struct maker){shape, seed, text}, 0);
         if (random_below(seed, 3) == 0)
             damage(text, start, "{}[]\",:\\ \t0123456789.eE+-tfnu\x01", seed);
-        json_error_t error;
-        json_t *line = json_loadb(text->data + start, text->size - start, LOAD_FLAGS, &error);
-        /* Jansson alone refuses these, and half of a surrogate pair. */
-        if (!line && (json_error_code(&error) == json_error_numeric_overflow ||
-                      json_error_code(&error) == json_error_null_byte_in_key ||
-                      strstr(error.text, "invalid Unicode")))
+        json_t *line;
+        if (!jansson_judges(bytes_after(buffer_bytes(text), start), &line))
             continue;
         buffer_append_byte(text, '\n');
         return line;

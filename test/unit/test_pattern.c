@@ -2,6 +2,8 @@
 #include "job/pattern.h"
 #include "test/unit/unit.h"
 
+#define SIXTY "abcabcabcabcabcabcabcabcabcabcabcabcabcabcabcabcabcabcabcabc"
+
 static struct error error;
 
 static void expect_literals(const char *expression, const char *expected)
@@ -69,6 +71,8 @@ UNIT_TEST(matches_are_not_empty_and_know_unicode)
     expect_matches("\\w+", "naïve 東京", "naïve|東京|");
     expect_matches("\\S+", "é\xff\xc3z 東", "é|z|東|");
     expect_matches("\\D\\W", "é€", "é€|");
+    expect_matches("\\R*\\s", "\rk", "\r|");
+    expect_matches("[a-c]+", "x" SIXTY SIXTY "-" SIXTY, SIXTY SIXTY "|" SIXTY "|");
     expect_matches("(?i)É", "é", "é|");
 }
 
@@ -122,11 +126,14 @@ static void compare_on(struct pattern *pattern, struct pattern *reference,
 UNIT_TEST(short_cuts_change_no_match)
 {
     static const char *const syntax[] = {
-        "a",    "a",   "b",   "b",          "ab",        "k",   "S",      "é",     " ",     "\\.",
-        "\\\\", ".",   "*",   "+",          "?",         "{0}", "{1,2}",  "{",     "}",     "|",
-        "(",    ")",   "(a)", "(?:",        "(?!",       "(?=", "(?<=a)", "(?<n>", "(?i)",  "(?x)",
-        "[",    "]",   "[^",  "[[:alpha:]", "\\b",       "\\w", "\\S",    "\\pL",  "\\x61", "\\1",
-        "\\Q",  "\\E", "^",   "$",          "(*ACCEPT)", "(?#", "\\K",    "\\R",   "\\h",   "\\X"};
+        "a",     "a",          "b",      "b",     "ab",        "k",    "S",     "é",
+        " ",     "\\.",        "\\\\",   ".",     "*",         "+",    "?",     "{0}",
+        "{1,2}", "{",          "}",      "|",     "(",         ")",    "(a)",   "(?:",
+        "(?!",   "(?=",        "(?<=a)", "(?<n>", "(?i)",      "(?x)", "[",     "]",
+        "[^",    "[[:alpha:]", "\\b",    "\\w",   "\\S",       "\\pL", "\\x61", "\\1",
+        "\\Q",   "\\E",        "^",      "$",     "(*ACCEPT)", "(?#",  "\\K",   "\\R",
+        "\\h",   "\\X",        "\\w+",   "\\pL+", "[^a]+",     "\\S+", "\\W+",  "[[:upper:]]",
+        "\\d",   "\\x{17f}",   "\\xe9",  "\\B"};
     static const char *const letters[] = {"a",
                                           "a",
                                           "b",
