@@ -117,14 +117,17 @@ struct fit {
 static struct fit fit_of(const struct table *table, char hint)
 {
     int64_t longest_run = 0, run = 0, like_previous = 0;
-    bool convincing = false;
+    bool convincing = false, sentences = true;
     for (size_t index = 0; index < table->count; index++) {
         const struct row *row = &table->rows[index];
 
         /* In bytes, since separators that disagree on quotes disagree on the number of rows. */
         const char *from = run ? row[-1].text.data + row[-1].text.size : row->text.data;
         run = row->width > 1 ? run + (row->text.data + row->text.size - from) : 0;
-        longest_run = MAX(longest_run, run);
+
+        /* Sentences with something else below them are likely titles. */
+        sentences = run == 0 || (sentences && commas_are_text(table, row, false));
+        longest_run = MAX(longest_run, sentences && index + 1 < table->count ? run / 8 : run);
         like_previous += index > 0 && row->width > 1 && row->width == row[-1].width;
         convincing = convincing || (row->width > 1 && !commas_are_text(table, row, true));
     }

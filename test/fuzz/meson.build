@@ -3,6 +3,7 @@ fuzzers = [
   'json',
   'log',
   'number',
+  'csv',
 ]
 
 if cc.get_id() == 'clang' and get_option('b_sanitize') != 'none'

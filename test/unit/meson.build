@@ -2,6 +2,8 @@ test_libraries = [engine, dependency('cmocka'), dependency('jansson')]
 
 unit_tests = [
   'base',
+  'csv',
+  'input',
   'json',
   'log',
   'pattern',

@@ -1,0 +1,96 @@
+/* Any bytes as a CSV file: what lies under the header must give the reference parser's rows, and
+ * a row that is said to start for certain must be one. The first byte picks the settings. */
+#include "input/csv.h"
+#include "input/wrapper.h"
+#include "test/unit/csv_reference.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+struct memory_source {
+    struct source source;
+    struct bytes file;
+};
+
+static ssize_t memory_read_at(struct source *source, void *target, size_t size, uint64_t offset,
+                              struct error *error)
+{
+    (void)error;
+    struct bytes file = ((struct memory_source *)source)->file;
+    file = bytes_after(file, MIN(offset, file.size));
+    memcpy(target, file.data, MIN(size, file.size));
+    return (ssize_t)MIN(size, file.size);
+}
+
+static bool memory_verify(struct source *source, struct error *error)
+{
+    (void)source, (void)error;
+    return true;
+}
+
+static void memory_close(struct source *source)
+{
+    (void)source;
+}
+
+static void require(bool condition)
+{
+    if (!condition)
+        abort();
+}
+
+static void check_certain_row(const struct layout *layout, struct bytes body)
+{
+    size_t from = body.size / 3, certain = csv_certain_row(layout, bytes_after(body, from));
+    size_t row = 0;
+    for (size_t size = 1; certain && size && row < from + certain; row += size)
+        size = csv_first_row(layout, bytes_after(body, row));
+    require(!certain || row == from + certain);
+}
+
+static void check_rows(struct reader *reader, const struct job_spec *spec, struct bytes file,
+                       unsigned level)
+{
+    const struct layout *layout = reader_layout(reader);
+    struct buffer body = {0}, expected = {0}, listing = {0}, names = {0};
+    buffer_append(&names, reader_csv_header(reader));
+    buffer_append_byte(&names, layout->ending);
+    buffer_append(&body, bytes_after(file, layout->body_begin));
+    buffer_append_byte(&body, layout->ending);
+    bool well_formed =
+        reference_list(buffer_bytes(&names), layout->separator, layout->ending, &listing) &&
+        reference_list(buffer_bytes(&body), layout->separator, layout->ending, &expected);
+    check_certain_row(layout, buffer_bytes(&body));
+
+    struct error error;
+    listing.size = 0;
+    const struct format *format = VECTOR_AT(csv_format, level % (vector_level() + 1));
+    require(product_list(format, spec, reader, &listing, &error) == well_formed);
+    require(!well_formed || bytes_equal(buffer_bytes(&listing), buffer_bytes(&expected)));
+    buffer_finish(&names);
+    buffer_finish(&body);
+    buffer_finish(&expected);
+    buffer_finish(&listing);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size < 2)
+        return 0;
+    struct bytes file = {(const char *)data + 1, size - 1};
+    if (wrapper_present(file, NULL))
+        return 0;
+    struct job_spec spec =
+        listing_spec(data[0] & 1 ? ',' : DELIMITER_UNSET, (enum header_rule)(data[0] / 2 % 3));
+    struct memory_source memory = {{memory_read_at, memory_verify, memory_close}, file};
+    struct piece piece = {.path = "", .name = "", .end = file.size, .size = file.size};
+    struct counters counters = {0};
+    struct watch watch = {0};
+    struct error error;
+    struct reader *reader = reader_create(&spec.input, &counters, &watch);
+    if (reader_open(reader, &piece, &memory.source, &error))
+        check_rows(reader, &spec, file, data[0] / 6);
+    reader_destroy(reader);
+    counters_finish(&counters);
+    free(spec.fields.items);
+    return 0;
+}

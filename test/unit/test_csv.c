@@ -1,0 +1,196 @@
+#include "input/csv_shape.h"
+#include "test/unit/csv_reference.h"
+#include "test/unit/input_rig.h"
+
+static bool list_file(const struct job_spec *spec, uint64_t split, unsigned level,
+                      struct buffer *listing)
+{
+    const struct format *format = VECTOR_AT(csv_format, level % (vector_level() + 1));
+    rig.rules = spec->input;
+    listing->size = 0;
+    bool ok = rig_plan("file.csv", split);
+    while (ok && unpack_more(&rig.unread))
+        ok = rig_open_next() && product_list(format, spec, rig.reader, listing, &rig.error);
+    return ok;
+}
+
+/* Returns whether the file is well formed. */
+static bool expect_reference_rows(struct bytes file, char ending, const uint64_t *splits,
+                                  size_t count)
+{
+    struct job_spec spec = listing_spec(',', HEADER_ABSENT);
+    struct buffer expected = {0}, listing = {0};
+    bool well_formed = reference_list(file, ',', ending, &expected);
+    rig_write("file.csv", O_TRUNC, file);
+    for (size_t index = 0; index < count; index++) {
+        bool ok = list_file(&spec, splits[index], (unsigned)index, &listing);
+        if (!well_formed)
+            rig_expect_error(ok, "a quote opens here");
+        else if (!ok || !bytes_equal(buffer_bytes(&listing), buffer_bytes(&expected)))
+            fail_msg("split %zu of '%s': %s", (size_t)splits[index], excerpt_of(file).text,
+                     ok ? "other rows" : rig.error.text);
+    }
+    buffer_finish(&expected);
+    buffer_finish(&listing);
+    free(spec.fields.items);
+    return well_formed;
+}
+
+UNIT_TEST(any_text_gives_the_reference_rows_at_every_split)
+{
+    static const char *const alphabets[] = {"ab,\"\n", "aaab,,\" \r\n\n", "a,,\"\"\"\n\\"};
+    uint64_t splits[40];
+    size_t well_formed = 0;
+    for (uint64_t round = 0; round < 500; round++) {
+        uint64_t seed = round;
+        struct buffer file = {0};
+        buffer_append(&file, bytes_of("x\n"));
+        append_random(&file, &seed, alphabets[round % 3], random_below(&seed, 30));
+        buffer_append_byte(&file, '\n');
+        for (size_t split = 0; split < file.size; split++)
+            splits[split] = split;
+        well_formed += expect_reference_rows(buffer_bytes(&file), '\n', splits, file.size);
+        buffer_finish(&file);
+    }
+    assert_in_range(well_formed, 200, 450);
+}
+
+/* One in `rarity` cells is one of `odd_cells`. */
+struct style {
+    const char *odd_cells[5], *ending;
+    uint64_t rarity, width;
+};
+
+static void append_table(struct buffer *file, const struct style *style, uint64_t seed)
+{
+    size_t odd_count = 0;
+    while (odd_count < COUNT_OF(style->odd_cells) && style->odd_cells[odd_count])
+        odd_count++;
+    while (file->size < 700 * KIB) {
+        for (uint64_t cells = style->width ?: 1 + random_below(&seed, 5); cells > 0; cells--) {
+            if (random_below(&seed, style->rarity) == 0)
+                buffer_append(file, bytes_of(style->odd_cells[random_below(&seed, odd_count)]));
+            else
+                append_random(file, &seed, "abcdefg1 ", random_below(&seed, 12));
+            buffer_append(file, bytes_of(cells > 1 ? "," : style->ending));
+        }
+    }
+}
+
+UNIT_TEST(large_tables_give_the_reference_rows)
+{
+    static const struct style styles[] = {
+        {{"\"a,b\"", "\"x\ny\"", "\"\"", "\"c\""}, "\n", 4, 3},
+        {{"\"a,b\"", "\"x\r\ny\"", "\"say \"\"hi\"\"\""}, "\r\n", 3, 0},
+        {{"5\" disk", "\"a\nb\"", " \"c,d\" ", "\"e\"f"}, "\n", 5, 4},
+        {{"5\" disk", "\"a\nb\""}, "\n", 20000, 4},
+        {{"\"\"", "\"\n\"", "\",\""}, "\n", 2, 2}, /* the same from inside and outside quotes */
+        {{"\"a\rb\"", "\"c\nd\""}, "\r", 9, 3},
+        {{"\"a,b\""}, "\n", 50, 9000},
+        {{""}, "\n", 2, 1},
+    };
+    static const uint64_t splits[] = {SPLIT_WHOLE_FILES, 300000, 20011,
+                                      SPLIT_WHOLE_FILES, 9001,   SPLIT_WHOLE_FILES};
+    for (size_t index = 0; index < COUNT_OF(styles); index++) {
+        struct buffer file = {0};
+        append_table(&file, &styles[index], index);
+        assert_true(expect_reference_rows(buffer_bytes(&file), file.data[file.size - 1], splits,
+                                          COUNT_OF(splits)));
+        buffer_finish(&file);
+    }
+}
+
+UNIT_TEST(a_cell_may_hold_what_looks_like_many_rows)
+{
+    struct buffer file = {0};
+    buffer_append(&file, bytes_of("a,b\nc,\""));
+    while (file.size < 900 * KIB)
+        buffer_append(&file, bytes_of("x,\"\"y\"\"\n"));
+    buffer_append(&file, bytes_of("\"\nd,e\n"));
+    static const uint64_t splits[] = {1, 100000, SPLIT_WHOLE_FILES};
+    assert_true(expect_reference_rows(buffer_bytes(&file), '\n', splits, COUNT_OF(splits)));
+    buffer_finish(&file);
+}
+
+UNIT_TEST(the_shape_gives_separator_and_header)
+{
+    const enum header_rule named = HEADER_PRESENT, numbered = HEADER_IF_PLAIN;
+    const struct {
+        const char *titles, *table;
+        enum header_rule rule;
+        char separator;
+        bool has_header;
+    } cases[] = {
+        {"", "city,n\nOsaka,1\n", numbered, ',', true},
+        {"", "city;n\nOsaka;1,5\nRome;2,5\n", numbered, ';', true},
+        {"", "Osaka;1,5\nRome;2,5\n", numbered, ';', false},
+        {"", "a\tb\nx, y\tz\n", named, '\t', true},
+        {"", "a|b\n1|2\n", numbered, '|', true},
+        {"", "id,tags\n1,a;b;c\n2,d;e;f\n", named, ',', true},
+        {"", "x;\"a,b\"\ny;\"c,d\"\n", numbered, ';', false},
+        {"", "name,city\nAda,Rome\n", numbered, ',', false},
+        {"", "1,oops\n2,5\n3,6\n", numbered, ',', false},
+        {"", "a,NA\nb,5\n", numbered, ',', false},
+        {"", "a\nb,1\nc,2\n", numbered, ',', false},
+        {"", "a,b,c\n1,2\n3\n4,5\n", named, ',', true},
+        {"", "k,v\na,1,x\nb,2,y\n", named, ',', true},
+        {"", ",a,b\n0,x,y\n1,z,w\n", named, ',', true},
+        {"", "#id,name\n1,x\n2,y\n", named, ',', true},
+        {"", "name, city\nAda, Rome\n", named, ',', true},
+        {"", "city\nParis, TX\nRome, GA\n", named, ';', true},
+        {"", "amount\n1\n2\n3,5\n", named, ';', true},
+        {"Sales\n", "city,n\nOsaka,1\n", numbered, ',', true},
+        {"Sales\n", "name,city\nAda,Rome\n", named, ',', true},
+        {"Sales\n\n", "name,city\nAda,Rome\n", numbered, ',', false},
+        {"Sales\n\n", "city,n\n", named, ',', true},
+        {"Sales,,\n,,\n", "land,2019,2020\nPeru,1,2\n", named, ',', true},
+        {"Sales, Q3\n", "city,n\nOsaka,1\n", numbered, ',', true},
+        {"Sales, Q3\n\n", "name,city\nAda,Rome\n", named, ',', true},
+        {"Sales, Q3\nby city, net\n", "city;n\nOsaka;1,5\n", named, ';', true},
+        {"Period:,2026\nUnit:,EUR\n", "city,n\nOsaka,1\n", named, ',', true},
+        {"Account,12\n\n", "a,b,c\nx,y,z\nu,v,w\n", named, ',', true},
+        {"\n\n", "city,n\nOsaka,1\n", named, ',', true},
+    };
+    for (size_t index = 0; index < COUNT_OF(cases); index++) {
+        char *text = text_format("%s%s", cases[index].titles, cases[index].table);
+        struct layout layout = {.ending = '\n', .csv = true};
+        struct input_rules rules = {.delimiter = DELIMITER_UNSET,
+                                    .skip_lines = SKIP_LINES_UNSET,
+                                    .header = cases[index].rule};
+        struct csv_shape shape = csv_shape_find(bytes_of(text), &rules, ',', &layout);
+        if (shape.start != strlen(cases[index].titles) ||
+            shape.has_header != cases[index].has_header ||
+            layout.separator != cases[index].separator)
+            fail_msg("'%s': separator '%c', start %zu, header %d", text, layout.separator,
+                     shape.start, shape.has_header);
+        free(text);
+    }
+}
+
+UNIT_TEST(every_piece_knows_the_header)
+{
+    struct job_spec spec = listing_spec(DELIMITER_UNSET, HEADER_PRESENT);
+    rig.rules = spec.input;
+    rig_write("file.csv", O_TRUNC, bytes_of("sep=;\r\nTitle\r\n\"a\r\nb\";c\r\n1;2\r\n3;4\r\n"));
+    for (uint64_t split = 0; split < 2; split++) {
+        assert_true(rig_plan("file.csv", split));
+        assert_int_equal(rig.tasks, split + 1);
+        while (unpack_more(&rig.unread)) {
+            assert_true(rig_open_next());
+            assert_bytes_equal(reader_csv_header(rig.reader), bytes_of("\"a\r\nb\";c"));
+        }
+    }
+    free(spec.fields.items);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(any_text_gives_the_reference_rows_at_every_split),
+        RIG_TEST(large_tables_give_the_reference_rows),
+        RIG_TEST(a_cell_may_hold_what_looks_like_many_rows),
+        cmocka_unit_test(the_shape_gives_separator_and_header),
+        RIG_TEST(every_piece_knows_the_header),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
