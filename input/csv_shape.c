@@ -59,15 +59,19 @@ static bool looks_like_number(struct bytes text)
     return digits > 0;
 }
 
+/* A missing or spoilt number is no name for a column, nor a sign that the column holds text. */
 static enum cell_kind kind_of(struct bytes cell)
 {
-    static const char *const missing[] = {"", "-", "NA", "N/A", "NaN", "null"};
+    static const char *const missing[] = {
+        "",         "-",    "NA",      "N/A",     "NaN",   "null",  "inf",    "-inf",
+        "infinity", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
+    };
     cell = csv_trim(unquoted(cell));
     if (looks_like_number(cell))
         return CELL_NUMBER;
     for (size_t index = 0; index < COUNT_OF(missing); index++) {
-        if (cell.size == strlen(missing[index]) &&
-            !strncasecmp(cell.data, missing[index], cell.size))
+        const char *word = missing[index];
+        if (cell.size == strlen(word) && strncasecmp(cell.data, word, cell.size) == 0)
             return CELL_MISSING;
     }
     return CELL_TEXT;
@@ -258,7 +262,8 @@ static bool stands_apart(const struct table *table, size_t first)
         if (table->rows[index].width != table->rows[first].width)
             return false;
     }
-    return table->rows[first].after_blank && first + 1 < table->count;
+    bool under_comment = first > 0 && table->rows[first - 1].text.data[0] == '#';
+    return (table->rows[first].after_blank || under_comment) && first + 1 < table->count;
 }
 
 /* For a single named column: a separator that cuts none of its cells. */

@@ -95,7 +95,7 @@ static bool fail_unknown(const struct names *names, struct bytes header, const c
     for (size_t index = 0; index < MIN(names->list.count, NAMES_LISTED_MAX); index++)
         buffer_format(&list, "%s%s", index ? ", " : "",
                       excerpt_of(names->list.items[index].text).text);
-    error_raise(error, ERROR_FATAL, "no column '%s'; the columns are: %s%s\n%s", wanted,
+    error_raise(error, ERROR_FATAL, "no column '%s'; the columns are: %s%s. %s", wanted,
                 buffer_text(&list), names->list.count > NAMES_LISTED_MAX ? ", ..." : "",
                 is_utf8(header) && !memchr(header.data, '\0', header.size)
                     ? "If that is not the header, --skip-lines N says where it is and -d CHAR what "

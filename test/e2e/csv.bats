@@ -36,7 +36,7 @@ expect_sales() {
     expect_sales '"City"," AMOUNT "\n"Osaka","1"\n\n,\n"",""\n"Rome","2.5"\n"Osaka","3"\n'
     expect_sales 'Sales, Q3\n\ncity,amount\nOsaka,1\nRome,2.5\nOsaka,3\n'
     expect_sales 'Sales;;\n;;\ncity;amount;\nOsaka;1;\nRome;2.5;\nOsaka;3;\n'
-    expect_sales 'a~b\nc~1\ncity~amount\nOsaka~1\nRome~2.5\nOsaka~3\n' -d '~' --skip-lines 2
+    expect_sales 'a~b\nc~1\ncity~amount\nOsaka~1\nRome~2.5\nOsaka~3\n' --csv -d '~' --skip-lines 2
 }
 
 @test "names match in any case and script, and an exact match comes first" {

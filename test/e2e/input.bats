@@ -230,8 +230,7 @@ while_mapping() {
 @test "memory stays small however far a file expands" {
     yes abcdefg | head -c 400M | zstd -1 >file.zst
     expect_output 'abcdefg\t52428800\n' count --report report.json file.zst
-    jq -e '[.. | objects | to_entries[] | select(.key | test("peak")) | .value] | max < 2e8' \
-        report.json
+    (($(jq .peak_memory_bytes report.json) < 200000000))
 }
 
 @test "a file that grows or is rotated during the job is read as it was" {

@@ -131,6 +131,8 @@ UNIT_TEST(the_shape_gives_separator_and_header)
         {"", "name,city\nAda,Rome\n", numbered, ',', false},
         {"", "1,oops\n2,5\n3,6\n", numbered, ',', false},
         {"", "a,NA\nb,5\n", numbered, ',', false},
+        {"", "a,#DIV/0!\nb,5\n", numbered, ',', false},
+        {"# made by a tool\n", "a,1\nb,2\n", numbered, ',', false},
         {"", "a\nb,1\nc,2\n", numbered, ',', false},
         {"", "a,b,c\n1,2\n3\n4,5\n", named, ',', true},
         {"", "k,v\na,1,x\nb,2,y\n", named, ',', true},
