@@ -16,3 +16,10 @@ cli_sources += files(
 )
 subdir('bench')
 subdir('report')
+cli_sources += files(
+  'compressor.c',
+  'hadoop_command.c',
+  'hadoop_job.c',
+  'hadoop_properties.c',
+  'streaming.c',
+)

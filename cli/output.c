@@ -11,6 +11,7 @@
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/random.h"
+#include "cli/compressor.h"
 #include "cli/part_folder.h"
 
 struct output {
@@ -21,6 +22,7 @@ struct output {
     char *staging; /* the hidden name under which it is written, or waits to be renamed */
     bool unnamed;
     unsigned parts;
+    struct compressor *compressor; /* of the open part */
 };
 
 static bool write_error(const struct output *output, struct error *error)
@@ -116,15 +118,27 @@ void output_destroy(struct output *output)
     if (!output)
         return;
     close_fd(&output->fd);
+    compressor_destroy(output->compressor);
     cleanup_now(output->staging);
     free(output->staging);
     free(output->target);
     free(output);
 }
 
+static bool write_data(struct output *output, struct bytes data, bool last, struct error *error)
+{
+    if (output->compressor && !compressor_apply(output->compressor, &data, last, error))
+        return false;
+    return write_all(output->fd, data) || write_error(output, error);
+}
+
 /* Some file systems report a failed write only now. */
 static bool end_file(struct output *output, struct error *error)
 {
+    if (!write_data(output, bytes_of(""), true, error))
+        return false;
+    compressor_destroy(output->compressor);
+    output->compressor = NULL;
     int fd = output->fd;
     output->fd = -1;
     return fd < 0 || close(fd) == 0 || write_error(output, error);
@@ -145,8 +159,11 @@ static bool create_in_staging(struct output *output, const char *name, struct er
 bool output_begin_file(struct output *output, struct error *error)
 {
     if (output->options.folder) {
-        char *name = text_format(PART_PREFIX "%05u", output->parts++);
-        bool ok = create_in_staging(output, name, error);
+        const char *suffix = output->options.compression;
+        char *name = text_format(PART_PREFIX "%05u%s%s", output->parts++, suffix ? "." : "",
+                                 suffix ? suffix : "");
+        bool ok = create_in_staging(output, name, error) &&
+                  (!suffix || (output->compressor = compressor_create(suffix, error)));
         free(name);
         return ok;
     }
@@ -159,7 +176,7 @@ bool output_begin_file(struct output *output, struct error *error)
 
 bool output_write(struct output *output, struct bytes data, struct error *error)
 {
-    return write_all(output->fd, data) || write_error(output, error);
+    return write_data(output, data, false, error);
 }
 
 bool output_publish(struct output *output, struct error *error)

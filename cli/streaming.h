@@ -9,6 +9,8 @@ struct argument_list {
     ARRAY(char *) words;
 };
 
+#define ARGUMENT_ADD(list, ...) ARRAY_PUSH((list)->words, text_format(__VA_ARGS__))
+
 void argument_list_finish(struct argument_list *list);
 
 /* `argv` holds what follows the word "streaming". Appends zmr's flags and paths to `out`, among
