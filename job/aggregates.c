@@ -7,7 +7,7 @@ static size_t offset_of_slot(struct aggregates *aggregates, enum slot_kind kind,
             return aggregates->slots[at].offset;
     size_t offset = aggregates->state_size;
     aggregates->slots[aggregates->slot_count++] = (struct slot){kind, field, offset};
-    aggregates->state_size += kind >= SLOT_ROWS ? sizeof(uint64_t) : sizeof(decimal_state);
+    aggregates->state_size += kind >= SLOT_ROWS ? sizeof(uint64_t) : sizeof(struct decimal_state);
     return offset;
 }
 
@@ -54,33 +54,34 @@ void aggregates_finish(struct aggregates *aggregates)
 
 /* One slot of the states of a batch. It goes by value, so that loops keep it in registers. */
 struct targets {
-    struct table table;
+    char *in_record_zero;
     const record_id *found;
     const uint16_t *rows;
-    size_t count, offset;
+    size_t count;
 };
 
-static inline char *state_at(const struct targets *targets, size_t index)
+static inline void *slot_at(struct targets targets, size_t index)
 {
-    return table_record(&targets->table, targets->found[index])->value;
+    return targets.in_record_zero + (size_t)targets.found[index] * 8;
 }
 
-static inline size_t row_at(const struct targets *targets, size_t index)
+static inline size_t row_at(struct targets targets, size_t index)
 {
-    return targets->rows ? targets->rows[index] : index;
+    return targets.rows ? targets.rows[index] : index;
 }
 
 static inline void count_rows(struct targets targets)
 {
+#pragma GCC unroll 4
     for (size_t at = 0; at < targets.count; at++)
-        ++*state_count(state_at(&targets, at), targets.offset);
+        ++*(uint64_t *)slot_at(targets, at);
 }
 
 static inline void count_values(struct targets targets, const struct decimal_column *column)
 {
     for (size_t at = 0; at < targets.count; at++)
-        *state_count(state_at(&targets, at), targets.offset) +=
-            decimal_column_kind(column, row_at(&targets, at)) != DECIMAL_MISSING;
+        *(uint64_t *)slot_at(targets, at) +=
+            decimal_column_kind(column, row_at(targets, at)) != DECIMAL_MISSING;
 }
 
 static inline __attribute__((always_inline)) void fold_column(struct targets targets,
@@ -88,9 +89,18 @@ static inline __attribute__((always_inline)) void fold_column(struct targets tar
                                                               const struct decimal_column *column,
                                                               struct decimal_heap *heap)
 {
-    for (size_t at = 0; at < targets.count; at++) {
-        size_t row = row_at(&targets, at);
-        decimal_state *state = state_number(state_at(&targets, at), targets.offset);
+    size_t at = 0;
+    if (column->aligned && !targets.rows) {
+        int64_t exponent = column->exponents[0];
+#pragma GCC unroll 4
+        for (; at < targets.count; at++)
+            if (!decimal_fold_aligned(slot_at(targets, at), fold, column->coefficients[at],
+                                      exponent))
+                break;
+    }
+    for (; at < targets.count; at++) {
+        size_t row = row_at(targets, at);
+        struct decimal_state *state = slot_at(targets, at);
         if (LIKELY(
                 decimal_fold_short(state, fold, column->coefficients[row], column->exponents[row])))
             continue;
@@ -106,7 +116,7 @@ void aggregates_add(struct aggregates *aggregates, const struct numbers *numbers
     for (size_t at = 0; at < aggregates->slot_count; at++) {
         const struct slot *slot = &aggregates->slots[at];
         const struct decimal_column *column = numbers->columns[slot->field];
-        struct targets targets = {*table, found, rows, count, slot->offset};
+        struct targets targets = {table_record(table, 0)->value + slot->offset, found, rows, count};
         if (slot->kind == SLOT_SUM)
             fold_column(targets, FOLD_SUM, column, &aggregates->heap);
         else if (slot->kind == SLOT_MIN)

@@ -62,9 +62,9 @@ static inline uint64_t *state_count(void *state, size_t offset)
     return (uint64_t *)((char *)state + offset);
 }
 
-static inline decimal_state *state_number(void *state, size_t offset)
+static inline struct decimal_state *state_number(void *state, size_t offset)
 {
-    return (decimal_state *)((char *)state + offset);
+    return (struct decimal_state *)((char *)state + offset);
 }
 
 static inline void aggregates_pack(struct aggregates *aggregates, void *state, struct buffer *out)

@@ -26,6 +26,27 @@ struct stretch {
     u64s bad;
 };
 
+/* Keeps a constant from the compiler, which would turn one multiplication into five shifts and
+ * additions. */
+static inline uint16_t unforeseen(uint16_t constant)
+{
+    __asm__("" : "+r"(constant));
+    return constant;
+}
+
+static inline bool any_lane(u64s lanes)
+{
+    uint64_t any = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        any |= lanes[lane];
+    return any;
+}
+
+static inline u64s choose(u64s flags, u64s if_set, u64s otherwise)
+{
+    return (if_set & flags) | (otherwise & ~flags);
+}
+
 static inline u64s sum_of_bytes(u64s bytes)
 {
     bytes += bytes >> 32;
@@ -33,31 +54,25 @@ static inline u64s sum_of_bytes(u64s bytes)
     return (bytes + (bytes >> 8)) & 0xff;
 }
 
-/* `sizes` go from 0 to 8. */
+/* `text` has the first character in its top byte. `sizes` go from 0 to 8. */
 static inline struct stretch read_stretch(u64s text, u64s sizes, char mark)
 {
     u64s shift = (8 - sizes) * 4;
-    u64s digits = (text ^ EACH_BYTE('0')) << shift << shift; /* zeroes now lead */
+    u64s digits = (text ^ EACH_BYTE('0')) >> shift >> shift; /* zeroes now lead */
 
     u64s marks = (u64s)((u8s)digits == (uint8_t)(mark ^ '0'));
-    u64s has_mark = (u64s)(marks != 0), first = marks & -marks;
-    u64s before = (first - 1) & has_mark, after = ~(((first << 8) - 1) & has_mark);
-    digits = (digits & before) << 8 | (digits & after);
+    u64s has_mark = (u64s)(marks != 0), after = (marks - 1) & ~marks;
+    digits = choose(after, digits, digits >> 8);
 
-    u16s twos = ((u16s)digits & 0xff) * 10 + ((u16s)digits >> 8);
-    u32s fours = ((u32s)twos & 0xffff) * 100 + ((u32s)twos >> 16);
+    u16s twos = (u16s)digits - ((u16s)digits >> 8) * unforeseen(256 - 10);
+    u32s fours = (u32s)twos - ((u32s)twos >> 16) * unforeseen(65536 - 100);
     return (struct stretch){
-        .value = (u64s)((u32s)((u64s)fours & 0xffffffff) * 10000) + ((u64s)fours >> 32),
+        .value = (u64s)((u32s)((u64s)fours >> 32) * unforeseen(10000)) + ((u64s)fours & 0xffffffff),
         .digits = sizes + has_mark,
         .has_mark = has_mark,
         .places = sum_of_bytes(after & has_mark & EACH_BYTE(1)),
         .bad = (u64s)((u64s)((u8s)digits > 9) != 0),
     };
-}
-
-static inline u64s choose(u64s flags, u64s if_set, u64s otherwise)
-{
-    return (if_set & flags) | (otherwise & ~flags);
 }
 
 static inline u64s at_most_eight(u64s sizes)
@@ -97,11 +112,12 @@ static inline __attribute__((always_inline)) bool parse_lanes(struct decimal_col
                                                               const struct gathered *gathered,
                                                               size_t count, size_t words, char mark)
 {
-    u64s any_bad = {0};
+    u64s any_bad = {0}, in_any = {0}, in_all = ~in_any; /* the bits of the exponents */
     for (size_t row = 0; row < count; row += LANES) {
         u64s text = load_lanes(gathered->words[0] + row), left = load_lanes(gathered->sizes + row);
-        u64s negative = (u64s)((text & 0xff) == '-'), sizes = at_most_eight(left);
-        struct stretch number = read_stretch(text ^ (negative & ('-' ^ '0')), sizes, mark);
+        u64s negative = (u64s)(text >> 56 == '-'), sizes = at_most_eight(left);
+        struct stretch number =
+            read_stretch(text ^ (negative & (uint64_t)('-' ^ '0') << 56), sizes, mark);
         left -= sizes;
         for (size_t word = 1; word < words; word++, left -= sizes) {
             sizes = at_most_eight(left);
@@ -115,30 +131,39 @@ static inline __attribute__((always_inline)) bool parse_lanes(struct decimal_col
         memcpy(column->coefficients + row, &coefficients, sizeof coefficients);
         memcpy(column->exponents + row, &exponents, sizeof exponents);
         any_bad |= bad;
+        in_any |= exponents;
+        in_all &= exponents;
     }
-    uint64_t any = 0;
-    for (size_t lane = 0; lane < LANES; lane++)
-        any |= any_bad[lane];
-    return any;
+    column->aligned = !any_lane(any_bad | (in_any ^ in_all[0]) | (in_all ^ in_all[0]));
+    return any_lane(any_bad);
 }
 
-/* Returns how many words it gathered for each number. Spare lanes get a plain zero. */
+static inline uint64_t word_of(struct bytes text, size_t word)
+{
+    const char *at = text.data + 8 * word;
+    __asm__("" : "+r"(at)); /* gathering these in a vector is slower */
+    return load_be64(at);
+}
+
+/* Returns how many words it gathered for each number. Spare lanes repeat the first number. */
 static size_t gather(struct gathered *gathered, const struct bytes *texts, size_t count)
 {
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++)
+        gathered->words[0][row] = word_of(texts[row], 0);
     size_t lengths = 0;
     for (size_t row = 0; row < count; row++) {
-        gathered->words[0][row] = load_le64(texts[row].data);
         gathered->sizes[row] = texts[row].size;
         lengths |= texts[row].size - (texts[row].size > 0);
     }
     size_t words = MIN(lengths / 8 + 1, WORDS_MAX);
     for (size_t word = 1; word < words; word++)
         for (size_t row = 0; row < count; row++)
-            gathered->words[word][row] = load_le64(texts[row].data + 8 * word);
+            gathered->words[word][row] = word_of(texts[row], word);
     for (size_t row = count; row % LANES; row++) {
-        gathered->sizes[row] = 1;
+        gathered->sizes[row] = texts[0].size;
         for (size_t word = 0; word < words; word++)
-            gathered->words[word][row] = '0';
+            gathered->words[word][row] = word_of(texts[0], word);
     }
     return words;
 }

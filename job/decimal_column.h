@@ -12,6 +12,7 @@ struct decimal_column {
     int64_t exponents[BATCH_RECORDS]; /* or COLUMN_NOT_SHORT plus the kind */
     const struct bytes *texts;
     bool has_missing, has_invalid;
+    bool aligned; /* all numbers are short and have one exponent, as in most columns */
 };
 
 struct column_parser {

@@ -2,7 +2,7 @@
 
 #include "job/decimal_large.h"
 
-enum { TAG_EMPTY, TAG_LARGE };
+enum { TAG_EMPTY, TAG_LARGE, TAG_BITS = 16 };
 enum { WIDE_DIGITS_MAX = 33, MEAN_DIGITS = 15 };
 
 /* A number that fits in a state. */
@@ -11,42 +11,25 @@ struct wide {
     int32_t exponent;
 };
 
-/* A state with TAG_LARGE. */
-union large_state {
-    __int128 state;
-    struct {
-#if __BYTE_ORDER == __LITTLE_ENDIAN
-        uint64_t tag;
-        struct large_number *number;
-#else
-        struct large_number *number;
-        uint64_t tag;
-#endif
-    };
-};
-
-static uint16_t tag_of(decimal_state state)
+static uint16_t tag_of(struct decimal_state state)
 {
-    return (uint16_t)state;
+    return (uint16_t)state.head;
 }
 
-static struct large_number *large_of(decimal_state state)
+static struct wide wide_of_state(struct decimal_state state)
 {
-    return (union large_state){state}.number;
+    __int128 high = (__int128)(state.head >> TAG_BITS) * ((__int128)1 << 64);
+    return (struct wide){high + state.low, tag_of(state) - STATE_TAG_BIAS};
 }
 
-static struct wide wide_of_state(decimal_state state)
+static bool wide_store(struct wide wide, struct decimal_state *state)
 {
-    return (struct wide){state >> STATE_TAG_BITS, tag_of(state) - STATE_TAG_BIAS};
-}
-
-static bool wide_store(struct wide wide, decimal_state *state)
-{
-    __int128 shifted;
-    if (__builtin_mul_overflow(wide.coefficient, 1 << STATE_TAG_BITS, &shifted) ||
+    int64_t low = (int64_t)wide.coefficient, head;
+    __int128 high = (wide.coefficient >> 64) + (low < 0);
+    if (__builtin_mul_overflow(high, 1 << TAG_BITS, &head) ||
         absolute(wide.exponent) > SHORT_EXPONENT_MAX)
         return false;
-    *state = shifted | (wide.exponent + STATE_TAG_BIAS);
+    *state = (struct decimal_state){.head = head | (wide.exponent + STATE_TAG_BIAS), .low = low};
     return true;
 }
 
@@ -69,8 +52,8 @@ static bool wide_of_number(const struct decimal *number, struct wide *wide)
 /* Up to 38. */
 static __int128 wide_power_of_ten(unsigned power)
 {
-    unsigned half = power / 2;
-    return (__int128)powers_of_ten[half] * powers_of_ten[power - half];
+    unsigned first = MIN(power, SHORT_DIGITS_MAX);
+    return (__int128)powers_of_ten[first] * powers_of_ten[power - first];
 }
 
 static bool wide_lower_exponent(struct wide *wide, int32_t exponent)
@@ -84,7 +67,7 @@ static bool wide_lower_exponent(struct wide *wide, int32_t exponent)
 }
 
 /* False, with the state unchanged, if the result does not fit. */
-static bool fold_wide(decimal_state *state, enum decimal_fold fold, struct wide more)
+static bool fold_wide(struct decimal_state *state, enum decimal_fold fold, struct wide more)
 {
     if (tag_of(*state) == TAG_LARGE)
         return false;
@@ -112,21 +95,21 @@ static void fold_large(struct large_number *large, enum decimal_fold fold,
         large_offer(large, number, heap);
 }
 
-static struct large_number *promote(decimal_state *state, enum decimal_fold fold,
+static struct large_number *promote(struct decimal_state *state, enum decimal_fold fold,
                                     struct decimal_heap *heap)
 {
     if (tag_of(*state) == TAG_LARGE)
-        return large_of(*state);
+        return state->large;
     struct large_number *large = large_create(fold, heap);
     struct decimal held = decimal_state_value(*state, &heap->scratch[1]);
     if (decimal_has_value(held.kind))
         fold_large(large, fold, &held, heap);
-    *state = (union large_state){.tag = TAG_LARGE, .number = large}.state;
+    *state = (struct decimal_state){.head = TAG_LARGE, .large = large};
     return large;
 }
 
-void decimal_fold_any(decimal_state *state, enum decimal_fold fold, const struct decimal *number,
-                      struct decimal_heap *heap)
+void decimal_fold_any(struct decimal_state *state, enum decimal_fold fold,
+                      const struct decimal *number, struct decimal_heap *heap)
 {
     struct wide wide;
     if (!decimal_has_value(number->kind) ||
@@ -135,7 +118,7 @@ void decimal_fold_any(decimal_state *state, enum decimal_fold fold, const struct
     fold_large(promote(state, fold, heap), fold, number, heap);
 }
 
-void decimal_add_weighted(decimal_state *sum, const struct decimal *number, uint64_t weight,
+void decimal_add_weighted(struct decimal_state *sum, const struct decimal *number, uint64_t weight,
                           int32_t exponent, struct decimal_heap *heap)
 {
     struct wide wide;
@@ -171,12 +154,12 @@ static struct decimal decimal_of(__int128 coefficient, int64_t exponent, struct 
     return (struct decimal){.kind = DECIMAL_LONG, .text = buffer_bytes(text)};
 }
 
-struct decimal decimal_state_any(decimal_state state, struct buffer *text)
+struct decimal decimal_state_any(struct decimal_state state, struct buffer *text)
 {
     if (tag_of(state) == TAG_EMPTY)
         return (struct decimal){.kind = DECIMAL_MISSING};
     if (tag_of(state) == TAG_LARGE)
-        return large_value(large_of(state), text);
+        return large_value(state.large, text);
     struct wide wide = wide_of_state(state);
     return decimal_of(wide.coefficient, wide.exponent, text);
 }
@@ -207,13 +190,13 @@ static struct decimal divide_rounded(__int128 dividend, int64_t exponent, uint64
     }
 }
 
-struct decimal decimal_state_mean(decimal_state sum, uint64_t count, struct buffer *text)
+struct decimal decimal_state_mean(struct decimal_state sum, uint64_t count, struct buffer *text)
 {
     if (tag_of(sum) == TAG_EMPTY || count == 0)
         return (struct decimal){.kind = DECIMAL_MISSING};
     if (tag_of(sum) == TAG_LARGE) {
         int64_t exponent;
-        __int128 quotient = large_divide(large_of(sum), count, &exponent);
+        __int128 quotient = large_divide(sum.large, count, &exponent);
         return divide_rounded(quotient, exponent, 1, text);
     }
     struct wide wide = wide_of_state(sum);

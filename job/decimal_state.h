@@ -1,16 +1,21 @@
-/* A running sum, minimum or maximum, exact and in 16 bytes:
- *
- *   | coefficient, 112 bits | tag, 16 bits |      the tag is the exponent plus STATE_TAG_BIAS
- *
- * All zeroes is "no value yet". A number that outgrows this moves to a heap. */
+/* A running sum, minimum or maximum, exact and in 16 bytes. All zeroes is "no value yet". A number
+ * that outgrows a coefficient of 112 bits moves to a heap. */
 #pragma once
 
 #include "base/pack.h"
 #include "job/decimal_digits.h"
 
-typedef __int128 decimal_state __attribute__((aligned(8), may_alias));
+struct decimal_state {
+    /* The coefficient is `low` plus 2^64 times the top 48 bits of `head`. The other 16 are a tag:
+     * the exponent plus STATE_TAG_BIAS. So while `low` is all of it, `head` is just that tag. */
+    int64_t head;
+    union {
+        int64_t low;
+        struct large_number *large;
+    };
+};
 
-enum { STATE_TAG_BITS = 16, STATE_TAG_BIAS = 0x8000, STATE_SHIFT_MAX = 14 };
+enum { STATE_TAG_BIAS = 0x8000 };
 
 enum decimal_fold { FOLD_SUM, FOLD_MIN, FOLD_MAX };
 
@@ -26,35 +31,43 @@ void decimal_heap_clear(struct decimal_heap *heap);
 void decimal_heap_finish(struct decimal_heap *heap);
 
 /* Leaves out a missing number. A state serves one kind of fold. */
-void decimal_fold_any(decimal_state *state, enum decimal_fold fold, const struct decimal *number,
-                      struct decimal_heap *heap);
+void decimal_fold_any(struct decimal_state *state, enum decimal_fold fold,
+                      const struct decimal *number, struct decimal_heap *heap);
 
-/* The usual cases of that. False if it did nothing, as for any exponent past those of short
- * numbers. */
-static inline bool decimal_fold_short(decimal_state *state, enum decimal_fold fold,
-                                      int64_t coefficient, int64_t exponent)
+/* The usual cases of that, which are false if they did nothing. This one needs a state that has the
+ * number's exponent. */
+static inline bool decimal_fold_aligned(struct decimal_state *state, enum decimal_fold fold,
+                                        int64_t coefficient, int64_t exponent)
 {
-    __int128 held = *state;
-    uint16_t tag = (uint16_t)held;
-    uint64_t shift = (uint64_t)(exponent + STATE_TAG_BIAS - tag);
-    if (UNLIKELY(shift > STATE_SHIFT_MAX)) {
-        if (tag != 0 || exponent > SHORT_EXPONENT_MAX)
-            return false;
-        *state = (__int128)coefficient * (1 << STATE_TAG_BITS) | (exponent + STATE_TAG_BIAS);
-        return true;
-    }
-    __int128 scaled = (__int128)coefficient * (int64_t)(powers_of_ten[shift] << STATE_TAG_BITS);
+    if (UNLIKELY(state->head != exponent + STATE_TAG_BIAS))
+        return false;
     if (fold == FOLD_SUM) {
-        if (UNLIKELY(__builtin_add_overflow(held, scaled, &held)))
+        if (UNLIKELY(__builtin_add_overflow(state->low, coefficient, &coefficient)))
             return false;
-        *state = held;
-    } else if (fold == FOLD_MIN ? scaled + UINT16_MAX < held : scaled > held) {
-        *state = scaled | tag;
+        state->low = coefficient;
+    } else if (fold == FOLD_MIN ? coefficient < state->low : coefficient > state->low) {
+        state->low = coefficient;
     }
     return true;
 }
 
-static inline void decimal_fold(decimal_state *state, enum decimal_fold fold,
+/* `exponent` may also be one that no short number has. */
+static inline bool decimal_fold_short(struct decimal_state *state, enum decimal_fold fold,
+                                      int64_t coefficient, int64_t exponent)
+{
+    if (UNLIKELY(exponent > SHORT_EXPONENT_MAX))
+        return false;
+    if (state->head == 0) {
+        *state = (struct decimal_state){.head = exponent + STATE_TAG_BIAS, .low = coefficient};
+        return true;
+    }
+    uint64_t shift = (uint64_t)(exponent + STATE_TAG_BIAS) - (uint64_t)state->head;
+    return LIKELY(shift < SHORT_DIGITS_MAX) &&
+           !__builtin_mul_overflow(coefficient, (int64_t)powers_of_ten[shift], &coefficient) &&
+           decimal_fold_aligned(state, fold, coefficient, state->head - STATE_TAG_BIAS);
+}
+
+static inline void decimal_fold(struct decimal_state *state, enum decimal_fold fold,
                                 const struct decimal *number, struct decimal_heap *heap)
 {
     if (number->kind != DECIMAL_SHORT ||
@@ -63,21 +76,19 @@ static inline void decimal_fold(decimal_state *state, enum decimal_fold fold,
 }
 
 /* Adds `number` times `weight` times ten to the `exponent`, which is within -18 to 0. */
-void decimal_add_weighted(decimal_state *sum, const struct decimal *number, uint64_t weight,
+void decimal_add_weighted(struct decimal_state *sum, const struct decimal *number, uint64_t weight,
                           int32_t exponent, struct decimal_heap *heap);
 
 /* These give a missing number for a state with no value. A long one's text lies in `text`. */
-struct decimal decimal_state_any(decimal_state state, struct buffer *text);
+struct decimal decimal_state_any(struct decimal_state state, struct buffer *text);
 
 /* Rounds to 15 significant digits, and a tie to even. */
-struct decimal decimal_state_mean(decimal_state sum, uint64_t count, struct buffer *text);
+struct decimal decimal_state_mean(struct decimal_state sum, uint64_t count, struct buffer *text);
 
-static inline struct decimal decimal_state_value(decimal_state state, struct buffer *text)
+static inline struct decimal decimal_state_value(struct decimal_state state, struct buffer *text)
 {
-    __int128 coefficient = state >> STATE_TAG_BITS;
-    int32_t exponent = (uint16_t)state - STATE_TAG_BIAS;
-    if (LIKELY(coefficient == (int64_t)coefficient && exponent >= -SHORT_EXPONENT_MAX))
-        return decimal_short((int64_t)coefficient, exponent);
+    if (LIKELY(state.head >= STATE_TAG_BIAS - SHORT_EXPONENT_MAX && state.head <= UINT16_MAX))
+        return decimal_short(state.low, (int32_t)state.head - STATE_TAG_BIAS);
     return decimal_state_any(state, text);
 }
 

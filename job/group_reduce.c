@@ -152,7 +152,7 @@ static bool next_group_with_series(struct group_reducer *reducer, struct bytes k
         return false;
     for (size_t index = 0; index < reducer->aggregates.count; index++) {
         reducer->tallies[index] = (struct tally){0};
-        reducer->percentiles[index].result = 0;
+        reducer->percentiles[index].result = (struct decimal_state){0};
     }
     return true;
 }

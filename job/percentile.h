@@ -9,7 +9,7 @@ struct percentile {
     unsigned places;
 
     uint64_t ranks[2], weights[2]; /* weights are scaled as the share is */
-    decimal_state result;
+    struct decimal_state result;
 };
 
 /* `percent` is as in struct aggregate_spec, and has at most 16 decimals. */

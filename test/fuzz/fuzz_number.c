@@ -61,7 +61,7 @@ static void check_fold(const struct bytes *lines, size_t count, enum decimal_fol
     struct decimal_heap heap = {0};
     struct buffer printed[2] = {0}, text = {0};
     for (size_t backwards = 0; backwards < 2; backwards++) {
-        decimal_state state = 0;
+        struct decimal_state state = {0};
         for (size_t row = 0; row < count; row++) {
             struct decimal number;
             decimal_parse(lines[backwards ? count - 1 - row : row], false, &number);
@@ -86,7 +86,7 @@ static void check_wire_forms(struct bytes input)
 {
     struct decimal_heap heap = {0};
     struct buffer text = {0};
-    decimal_state states[FOLD_MAX + 1] = {0};
+    struct decimal_state states[FOLD_MAX + 1] = {0};
     for (struct unpacker from = {.rest = input}; unpack_more(&from);) {
         struct decimal number = decimal_unpack(&from);
         for (enum decimal_fold fold = FOLD_SUM; fold <= FOLD_MAX; fold++)

@@ -213,7 +213,7 @@ static void reference_round(mpq_t value)
 }
 
 /* As from a mapper to a reducer. */
-static void ship(decimal_state *from, decimal_state *to, enum decimal_fold fold,
+static void ship(struct decimal_state *from, struct decimal_state *to, enum decimal_fold fold,
                  struct decimal_heap *heap)
 {
     struct buffer text = {0}, packed = {0};
@@ -223,14 +223,14 @@ static void ship(decimal_state *from, decimal_state *to, enum decimal_fold fold,
     number = decimal_unpack(&unpacker);
     assert_false(unpacker.failed || unpacker.rest.size);
     decimal_fold(to, fold, &number, heap);
-    *from = 0;
+    *from = (struct decimal_state){0};
     buffer_finish(&text);
     buffer_finish(&packed);
 }
 
 static void check_fold(uint64_t *seed, enum decimal_fold fold, struct decimal_heap *heap)
 {
-    decimal_state part = 0, total = 0;
+    struct decimal_state part = {0}, total = {0};
     mpq_t expected;
     mpq_init(expected);
     size_t width = pick_width(seed), count = 1 + random_below(seed, 20);
@@ -277,7 +277,7 @@ UNIT_TEST(a_sum_that_outgrows_its_state_moves_to_the_heap)
 {
     struct decimal_heap heap = {0};
     struct decimal tiny = decimal_short(1, -14), huge = decimal_short(INT64_MAX, 0);
-    decimal_state sum = 0;
+    struct decimal_state sum = {0};
     decimal_fold(&sum, FOLD_SUM, &tiny, &heap);
     for (int round = 0; round < 1000; round++)
         decimal_fold(&sum, FOLD_SUM, &huge, &heap);
@@ -295,7 +295,7 @@ UNIT_TEST(weighted_sums_are_exact)
     struct decimal_heap heap = {0};
     struct buffer text = {0};
     for (int round = 0; round < 5000; round++) {
-        decimal_state sum = 0;
+        struct decimal_state sum = {0};
         mpq_t expected;
         mpq_init(expected);
         unsigned places = (unsigned)random_below(&seed, 19);
@@ -328,6 +328,8 @@ static void check_column(const struct column_parser *parser, const struct bytes 
         enum decimal_kind kind = decimal_parse(texts[row], decimal_comma, &expected);
         if (actual.kind != kind || (decimal_has_value(kind) && decimal_compare(&actual, &expected)))
             fail_msg("misread '%.*s'", BYTES_ARGS(texts[row]));
+        assert_true(!column.aligned ||
+                    (kind == DECIMAL_SHORT && actual.exponent == column.exponents[0]));
         has_missing |= kind == DECIMAL_MISSING;
         has_invalid |= kind == DECIMAL_INVALID;
     }
@@ -340,9 +342,9 @@ UNIT_TEST(columns_parse_as_single_numbers_do_at_every_vector_level)
     static const char others[] = "....,,---+e /:\x80\xae";
     static char text[64 + BATCH_RECORDS + PADDING_BYTES];
     uint64_t seed = 4;
-    for (int round = 0; round < 1500; round++) {
+    for (int round = 0; round < 4000; round++) {
         size_t longest = 1 + random_below(&seed, 30),
-               count = 1 + random_below(&seed, BATCH_RECORDS);
+               count = 1 + random_below(&seed, round % 3 ? 10 : BATCH_RECORDS);
         for (size_t at = 0; at < sizeof text; at++)
             text[at] = (char)(random_below(&seed, longest + 2)
                                   ? '0' + (int)random_below(&seed, 10)
