@@ -38,17 +38,21 @@ struct cursor_head {
     uint32_t key_size, value_size; /* the value follows the key */
 };
 
-enum { CURSOR_HEADS = 64, CURSOR_READ_BYTES = 32 * 1024 };
+enum { CURSOR_HEADS = 128 };
 
 struct cursor {
     const struct cursor_head *head, *heads_end; /* those that are decoded and not yet taken */
     struct stored_run unread;
     size_t unread_skip; /* of its first extent */
     uint64_t unread_bytes;
-    struct buffer window;
-    size_t decoded;        /* of the window */
-    size_t missing;        /* bytes of the record that the window ends in */
-    struct bytes previous; /* in the window; no data before the first key */
+
+    struct buffer window; /* the run's bytes as they are stored */
+    size_t decoded;       /* of the window */
+    size_t missing;       /* bytes of the record that the window ends in */
+
+    struct buffer records; /* those of the heads, with their whole keys */
+    size_t previous_start, previous_size; /* the last key there */
+    bool started;
     struct cursor_head heads[CURSOR_HEADS];
 };
 
@@ -58,8 +62,6 @@ size_t cursor_cost(const struct stored_run *run);
 void cursor_init(struct cursor *cursor, const struct stored_run *run);
 void cursor_finish(struct cursor *cursor);
 
-/* Decodes more heads from the window, which stays as it is. False if it holds no whole record. */
-bool cursor_decode(struct cursor *cursor);
-
-/* Moves the window on and decodes at least one head: CODE_END after the last record. */
+/* Replaces the heads, and the records that they point to, by at least one more: CODE_END after the
+ * last record. */
 bool cursor_refill(struct cursor *cursor, struct error *error);

@@ -63,13 +63,14 @@ bool table_drain(struct table *table, const struct drain *drain, struct error *e
 {
     if (table->records == 0)
         return true;
-    /* What the budget counts as free must be so before the sort takes its share. */
-    pages_finish(&table->index);
+    /* What the budget counts as free must be so. */
+    size_t sort_bytes = table->records * SORT_BYTES_PER_RECORD;
+    table->scratch_used = MAX(sort_bytes, table->slot_count * sizeof(struct table_slot));
     pages_release_after(&table->arena, table->arena_used);
+    pages_release_after(&table->scratch, table->scratch_used);
+    pages_reserve(&table->scratch, sort_bytes);
 
-    struct pages order = {0};
-    pages_reserve(&order, table->records * SORT_BYTES_PER_RECORD);
-    sort_item *items = (sort_item *)order.data, *spare = items + table->records;
+    sort_item *items = (sort_item *)table->scratch.data, *spare = items + table->records;
     size_t *counts = allocate(drain->partitions, sizeof *counts);
     unsigned partition_bits = bits_for(drain->partitions - 1);
     list_records(table, drain, items, counts, partition_bits);
@@ -86,7 +87,6 @@ bool table_drain(struct table *table, const struct drain *drain, struct error *e
              (!drain->writer || run_end(drain->writer, error));
     }
     free(counts);
-    pages_finish(&order);
     table_clear(table);
     return ok;
 }

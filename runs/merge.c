@@ -23,7 +23,7 @@ struct merge {
     struct cursor *cursors;
     size_t count, leaves;
     struct contender *losers, winner;
-    bool winner_spent; /* its window must move on, which had to wait for the batch to be used */
+    bool winner_spent; /* it needs more heads, which had to wait for the batch to be used */
     struct merged_record batch[MERGED_BATCH];
 };
 
@@ -134,7 +134,7 @@ bool merge_next(struct merge *merge, struct merged_batch *batch, struct error *e
             .value = {head->key + head->key_size, head->value_size},
             .same_key = winner.code == CODE_SAME_KEY,
         };
-        if (UNLIKELY(cursor->head == cursor->heads_end) && !cursor_decode(cursor)) {
+        if (UNLIKELY(cursor->head == cursor->heads_end)) {
             merge->winner_spent = true;
             break;
         }

@@ -3,7 +3,7 @@
 void run_begin(struct run_writer *writer, uint32_t partition)
 {
     writer->frame = (struct run_frame){.partition = partition, .run = writer->frame.run + 1};
-    writer->pending.size = 0;
+    writer->pending.size = writer->previous_key.size = 0;
 }
 
 /* Sends frames while at least `least` bytes are pending. */
@@ -35,4 +35,5 @@ bool run_end(struct run_writer *writer, struct error *error)
 void run_writer_finish(struct run_writer *writer)
 {
     buffer_finish(&writer->pending);
+    buffer_finish(&writer->previous_key);
 }

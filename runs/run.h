@@ -1,8 +1,9 @@
-/* A run holds one partition's records in byte order of their keys:
+/* A run holds one partition's records in byte order of their keys. Each record leaves out all the
+ * bytes at the start of its key that it shares with the key before:
  *
- *   | key size | value size | key | value | key size | ...       sizes are varints
+ *   | shared size | suffix size | value size | suffix | value | shared size | ...
  *
- * It travels and is stored as frames, which may cut it anywhere. */
+ * Sizes are varints. A run travels and is stored as frames, which may cut it anywhere. */
 #pragma once
 
 #include "base/pack.h"
@@ -25,7 +26,7 @@ struct run_writer {
     size_t frame_bytes;
 
     struct run_frame frame;
-    struct buffer pending;
+    struct buffer pending, previous_key;
     uint64_t records;
 };
 
@@ -40,10 +41,16 @@ void run_writer_finish(struct run_writer *writer);
 static inline bool run_write(struct run_writer *writer, struct bytes key, struct bytes value,
                              struct error *error)
 {
+    struct buffer *previous = &writer->previous_key;
+    size_t shared = shared_prefix(key.data, previous->data, MIN(key.size, previous->size));
+    previous->size = 0;
+    buffer_append_padded(previous, key);
+
     size_t size = key.size + value.size;
-    char *at = buffer_reserve(&writer->pending, size + (size_t)2 * VARINT_BYTES_MAX);
-    at = varint_write(varint_write(at, key.size), value.size);
-    at = copy_padded(copy_padded(at, key), value);
+    struct bytes suffix = bytes_after(key, shared);
+    char *at = buffer_reserve(&writer->pending, size + (size_t)3 * VARINT_BYTES_MAX);
+    at = varint_write(varint_write(varint_write(at, shared), suffix.size), value.size);
+    at = copy_padded(copy_padded(at, suffix), value);
     writer->pending.size = (size_t)(at - writer->pending.data);
     writer->frame.largest = MAX(writer->frame.largest, size);
     writer->records++;

@@ -8,19 +8,18 @@ enum {
     SLOTS_MIN = 1 << 13,
     SPARSE_SLOTS_MAX = 1 << 17,   /* so small an index is kept nearly empty, and never collides */
     JUDGED_RECORDS_MIN = 1 << 17, /* fewer say too little about how often keys repeat */
-    INDEXED_KEYS_MAX = 1 << 22,   /* among more, a lookup costs more than it saves */
     SAMPLE_ONE_IN = 1024,
 };
 
-/* Without an index a larger run saves nothing, and one of this size sorts within the cache. */
-#define APPENDED_RUN_BYTES (24 * MIB)
+/* A run of this size is looked up and sorted largely within the cache. */
+#define FIRST_RUN_BYTES (32 * MIB)
 
 /* Record ids and slot numbers have 32 bits. */
 #define TABLE_MEMORY_MAX (8192 * MIB)
 
 void table_init(struct table *table, size_t memory, uint64_t seed)
 {
-    *table = (struct table){.memory = MIN(memory, TABLE_MEMORY_MAX)};
+    *table = (struct table){.memory = MIN(memory, TABLE_MEMORY_MAX), .run_bytes = FIRST_RUN_BYTES};
     for (size_t i = 0; i < COUNT_OF(table->seeds); i++)
         table->seeds[i] = random_next(&seed);
     table->sample = NEW(struct table_sample);
@@ -33,25 +32,35 @@ void table_init(struct table *table, size_t memory, uint64_t seed)
 void table_finish(struct table *table)
 {
     pages_finish(&table->arena);
-    pages_finish(&table->index);
+    pages_finish(&table->scratch);
     free(table->sample);
     *table = (struct table){0};
 }
 
-void table_clear(struct table *table)
+/* Keys that come back after they have left call for the index, and then for a larger table. */
+static void plan_next_run(struct table *table)
 {
     struct table_sample *sample = table->sample;
-    if (table->bypassed) {
-        table->trusted = sample->hits * 2 > sample->lookups;
-        table->bypassed = !table->trusted;
-    } else if (table->lookups >= JUDGED_RECORDS_MIN) {
-        table->bypassed = table->records > table->lookups / 4 * 3;
-    }
-    sample->hits = sample->lookups = 0;
-    pages_finish(&table->index);
+    bool keys_return = sample->returns * 2 > sample->additions;
+    bool full = table->arena_used >= table->run_bytes;
+    if (keys_return && full && !table->bypassed)
+        table->run_bytes *= 2;
+    else if (full) /* runs also lengthen as they add up, to keep the merge narrow */
+        table->run_bytes += FIRST_RUN_BYTES / 16;
+    table->trusted = keys_return && (full || table->bypassed);
+    table->bypassed &= !keys_return;
+    sample->returns = sample->additions = 0;
+}
+
+void table_clear(struct table *table)
+{
+    plan_next_run(table);
+    if (table->bypassed)
+        table->slot_count = 0;
+    if (table->slot_count > 0)
+        memset(table->scratch.data, 0, (table->slot_count + 1) * sizeof(struct table_slot));
     table->arena_used = sizeof(struct record);
-    table->slot_count = table->records = table->lookups = 0;
-    table->drains++;
+    table->records = table->lookups = 0;
 }
 
 static inline struct record *add_record(struct table *table, struct bytes key, size_t value_size,
@@ -154,7 +163,7 @@ static inline size_t home_of(uint32_t hash, size_t slot_count)
 
 static inline struct table_slot *slots_of(const struct table *table)
 {
-    return (struct table_slot *)table->index.data;
+    return (struct table_slot *)table->scratch.data;
 }
 
 static size_t slots_for(const struct table *table, size_t records)
@@ -179,8 +188,9 @@ static void resize_index(struct table *table, size_t slot_count)
             at = (at + 1) & (slot_count - 1);
         slots[at] = slot;
     }
-    pages_finish(&table->index);
-    table->index = index;
+    pages_finish(&table->scratch);
+    table->scratch = index;
+    table->scratch_used = slot_count * sizeof(struct table_slot);
     table->slot_count = slot_count;
 }
 
@@ -206,17 +216,19 @@ struct lookup {
 
 static void hash_keys(const struct table *table, struct lookup *restrict lookup)
 {
-    size_t long_count = 0;
+    /* Without an index, any address will do that needs no walk through the page tables. */
+    const struct table_slot *slots = table->bypassed ? (const void *)table : slots_of(table);
+    size_t slot_count = table->bypassed ? 0 : table->slot_count, long_count = 0;
     for (size_t i = 0; i < lookup->count; i++) {
         uint32_t hash = lookup->hashes[i] = hash_short(table, lookup->keys[i]);
         lookup->longs[long_count] = (uint16_t)i;
         long_count += is_long(lookup->keys[i]);
-        __builtin_prefetch(slots_of(table) + home_of(hash, table->slot_count));
+        __builtin_prefetch(slots + home_of(hash, slot_count));
     }
     for (size_t j = 0; j < long_count; j++) {
         size_t i = lookup->longs[j];
         uint32_t hash = lookup->hashes[i] = hash_long(table, lookup->keys[i]);
-        __builtin_prefetch(slots_of(table) + home_of(hash, table->slot_count));
+        __builtin_prefetch(slots + home_of(hash, slot_count));
     }
     lookup->long_count = long_count;
 }
@@ -253,33 +265,31 @@ static void check_guesses(const struct table *table, struct lookup *restrict loo
     lookup->missed_count = missed_count;
 }
 
-static void take_sample(struct table_sample *sample, const struct lookup *lookup)
+static inline record_id add_key(struct table *table, struct bytes key, uint32_t hash,
+                                uint32_t value_size)
 {
-    for (size_t i = 0; i < lookup->count; i++) {
-        uint32_t hash = lookup->hashes[i];
-        if (hash % SAMPLE_ONE_IN != 0)
-            continue;
+    if (UNLIKELY(hash % SAMPLE_ONE_IN == 0)) {
+        struct table_sample *sample = table->sample;
         uint32_t *seen = &sample->hashes[hash / SAMPLE_ONE_IN % COUNT_OF(sample->hashes)];
-        sample->lookups++;
-        sample->hits += *seen == hash;
+        sample->additions++;
+        sample->returns += *seen == hash;
         *seen = hash;
     }
+    return append_zeroed(table, key, value_size);
 }
 
-/* Among D equally likely keys, r records come with about r * r / 2D repeats. */
-static bool keys_seem_too_many(const struct table *table)
+static bool index_is_useless(const struct table *table)
 {
-    size_t records = table->records, repeats = table->lookups - records;
-    return !table->trusted && records >= JUDGED_RECORDS_MIN &&
-           repeats < records * records / 2 / INDEXED_KEYS_MAX;
+    size_t repeats = table->lookups - table->records;
+    return !table->trusted && table->records >= JUDGED_RECORDS_MIN && repeats < table->records / 8;
 }
 
 void table_find(struct table *table, const struct bytes *keys, size_t count, uint32_t value_size,
                 record_id *found)
 {
-    table->bypassed = table->bypassed || keys_seem_too_many(table);
+    table->bypassed = table->bypassed || index_is_useless(table);
     table->lookups += count;
-    size_t slot_count = slots_for(table, table->bypassed ? 0 : table->records + count);
+    size_t slot_count = table->bypassed ? 0 : slots_for(table, table->records + count);
     if (slot_count > table->slot_count)
         resize_index(table, slot_count);
 
@@ -288,9 +298,8 @@ void table_find(struct table *table, const struct bytes *keys, size_t count, uin
     lookup.count = count;
     hash_keys(table, &lookup);
     if (table->bypassed) {
-        take_sample(table->sample, &lookup);
         for (size_t i = 0; i < count; i++)
-            found[i] = append_zeroed(table, keys[i], value_size);
+            found[i] = add_key(table, keys[i], lookup.hashes[i], value_size);
         return;
     }
 
@@ -298,10 +307,10 @@ void table_find(struct table *table, const struct bytes *keys, size_t count, uin
     check_guesses(table, &lookup, found);
     for (size_t j = 0; j < lookup.missed_count; j++) {
         size_t i = lookup.missed[j];
-        struct table_slot *slot = probe(table, keys[i], lookup.hashes[i]);
+        uint32_t hash = lookup.hashes[i];
+        struct table_slot *slot = probe(table, keys[i], hash);
         if (!slot->record)
-            *slot =
-                (struct table_slot){lookup.hashes[i], append_zeroed(table, keys[i], value_size)};
+            *slot = (struct table_slot){hash, add_key(table, keys[i], hash, value_size)};
         found[i] = slot->record;
     }
 }
@@ -334,16 +343,12 @@ record_id table_replace(struct table *table, record_id id, struct bytes value)
 
 bool table_is_full(const struct table *table, size_t held_elsewhere)
 {
-    size_t used = table->arena_used + held_elsewhere;
-    bool indexed = table->lookups > 0 && !table->bypassed;
-    /* Runs lengthen as they add up, to keep the merge narrow. */
-    if (!indexed && used >= APPENDED_RUN_BYTES * (1 + table->drains / 16))
+    if (table->arena_used >= table->run_bytes)
         return true;
-
     /* The index makes way for the sort, but stands beside its successor while it grows. */
+    bool indexed = table->lookups > 0 && !table->bypassed;
     size_t slots = indexed ? slots_for(table, table->records + TABLE_BATCH_MAX) : 0;
-    size_t index_bytes =
-        (slots + (slots > table->slot_count ? table->slot_count : 0)) * sizeof(struct table_slot);
-    return table->records > 0 &&
-           used + MAX(index_bytes, table->records * SORT_BYTES_PER_RECORD) >= table->memory;
+    size_t growth = slots > table->slot_count ? slots * sizeof(struct table_slot) : 0;
+    size_t scratch = MAX(table->scratch_used + growth, table->records * SORT_BYTES_PER_RECORD);
+    return table->records > 0 && table->arena_used + held_elsewhere + scratch >= table->memory;
 }

@@ -23,21 +23,23 @@ struct table_slot {
     record_id record; /* 0 if empty */
 };
 
-/* A few keys' hashes, which show whether an index would pay while there is none. */
+/* The hashes of a few of the keys that were added, in this run or before. They show whether keys
+ * come back, for up to four million of them. */
 struct table_sample {
     uint32_t hashes[4096];
-    size_t lookups, hits;
+    size_t additions, returns; /* since the last drain */
 };
 
 struct table {
-    size_t memory; /* the budget, for the arena, the index and sorting */
+    size_t memory;    /* the budget, for the arena and the scratch */
+    size_t run_bytes; /* of the arena, after which it is better to drain even within the budget */
     uint64_t seeds[8];
-    struct pages arena, index;
-    size_t arena_used, slot_count;
+    struct pages arena;
+    struct pages scratch; /* the index, and in a drain the items to sort */
+    size_t arena_used, scratch_used, slot_count;
     size_t records, lookups; /* since the last drain */
-    size_t drains;
-    bool bypassed; /* the index did not shrink the data */
-    bool trusted;  /* the sample says that it will, given time */
+    bool bypassed;           /* the index did not shrink the data */
+    bool trusted;            /* the sample says that it will, given time */
     struct table_sample *sample;
 };
 

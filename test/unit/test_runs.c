@@ -223,7 +223,7 @@ UNIT_TEST(index_is_dropped_and_taken_up_again)
     table_init(&fixture.table, 256 * MIB, 1);
     count_cycle(&fixture, UINT64_MAX, 200000);
     assert_true(fixture.table.bypassed);
-    count_cycle(&fixture, 300000, 3000000);
+    count_cycle(&fixture, 300000, 4000000);
     assert_false(fixture.table.bypassed);
     assert_int_equal(fixture.table.records, 300000);
     table_finish(&fixture.table);
