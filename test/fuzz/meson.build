@@ -1,5 +1,7 @@
 # Each NAME is a file fuzz_NAME.c, which scripts/fuzz.sh runs at length.
 fuzzers = [
+  'message',
+  'run',
   'json',
   'log',
   'number',
