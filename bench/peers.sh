@@ -52,7 +52,7 @@ polars() {
 }
 
 ripgrep() {
-    rg --no-ignore --no-filename --crlf -g '*.java' -or "\$1" '^import (.*);' "$IN" |
+    rg --no-ignore --no-filename -g '*.java' -or "\$1" '^import (.*);' "$IN" |
         mawk '{ count[$0]++ } END { for (key in count) print key "\t" count[key] }' | sort >"$OUT"
 }
 

@@ -167,6 +167,7 @@ spills_within() {
     JOB=$!
     peak=$(until has_ended "$JOB"; do
         ps -e -o pid=,ppid=,rss= | mawk -v job="$JOB" -f "$ROOT/bench/tree_memory.awk"
+        sleep 0.01
     done | sort -n | tail -1)
     job_ends_with 0
     echo "peak: $peak MiB"
