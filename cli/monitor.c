@@ -128,10 +128,11 @@ struct observer monitor_observer(struct monitor *monitor)
 
 static void print_counters(const struct counters *totals, bool engine_too)
 {
-    ARRAY_EACH (counter, totals->list)
-        if (strncmp(counter->group, ENGINE_GROUP, strlen(ENGINE_GROUP)) != 0 ||
-            (engine_too && strcmp(counter->group, ENGINE_GROUP) == 0))
+    ARRAY_EACH (counter, totals->list) {
+        bool internal = strncmp(counter->group, ENGINE_GROUP " ", strlen(ENGINE_GROUP " ")) == 0;
+        if (!internal && (engine_too || strcmp(counter->group, ENGINE_GROUP) != 0))
             notice("counter %s, %s: %" PRId64, counter->group, counter->name, counter->value);
+    }
 }
 
 static bool write_report(const struct monitor *monitor, const struct counters *totals,

@@ -136,6 +136,8 @@ static bool take_job_flag(struct job_options *options, enum flag_id id, const ch
         return parse_seconds(value, &options->worker_timeout_ms, error) &&
                (options->worker_timeout_ms > 0 || error_usage(error, "must be above 0"));
     case FLAG_REPORT:
+        if (options->report)
+            return error_usage(error, "is given twice, but a job writes one report");
         options->report = value;
         return report_format_of(value) <= REPORT_HTML ||
                error_usage(error, "'%s' must end in .json or .html", value);

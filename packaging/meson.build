@@ -2,7 +2,7 @@ manual = executable('manual', 'manual.c', '../cli/flags.c', '../cli/help.c', dep
 data = get_option('datadir')
 foreach kind, path : {
   'man': [get_option('mandir') / 'man1', 'zmr.1'],
-  'bash': [data / 'bash-completion/completions', 'zmr.bash'],
+  'bash': [data / 'bash-completion/completions', 'zmr'],
   'zsh': [data / get_option('zsh_completions'), '_zmr'],
 }
   custom_target(kind, command: [manual, kind], capture: true, output: path[1],

@@ -160,7 +160,7 @@ static void add_incident(struct history *history, int64_t now_us, const char *su
 
 static void add_worker(struct history *history, const struct trace_event *event, int64_t now_us)
 {
-    struct host_history host = {.cores = (uint32_t)event->bytes};
+    struct host_history host = {.cores = (uint32_t)event->task};
     snprintf(host.name, sizeof host.name, "%.*s", BYTES_ARGS(event->text));
     size_t index = 0;
     while (index < history->hosts.count && strcmp(history->hosts.items[index].name, host.name) != 0)
