@@ -173,15 +173,9 @@ static bool take(struct arguments *arguments, int code, const char *word, struct
     return argument_blame(&argument, error);
 }
 
-bool arguments_parse(struct arguments *arguments, char *const *words, struct error *error)
+static bool take_all(struct arguments *arguments, int count, char *const *words,
+                     struct error *error)
 {
-    *arguments = (struct arguments){.command = command_named(words[0])};
-    if (!arguments->command)
-        return refuse_command(words[0], error);
-    int count = 0;
-    while (words[count])
-        count++;
-
     struct syntax syntax;
     syntax_init(&syntax);
     bool ok = true;
@@ -200,8 +194,28 @@ bool arguments_parse(struct arguments *arguments, char *const *words, struct err
     return ok;
 }
 
+bool arguments_parse(struct arguments *arguments, char *const *words, struct error *error)
+{
+    *arguments = (struct arguments){.command = command_named(words[0])};
+    if (!arguments->command)
+        return refuse_command(words[0], error);
+    int count = 0;
+    while (words[count])
+        count++;
+    if (arguments->command->id != COMMAND_STREAMING)
+        return take_all(arguments, count, words, error);
+
+    struct argument_list *translation = &arguments->translation;
+    ARGUMENT_ADD(translation, "%s", words[0]);
+    if (!streaming_translate(count - 1, (char **)words + 1, translation, error))
+        return false;
+    ARRAY_PUSH(translation->words, NULL);
+    return take_all(arguments, (int)translation->words.count - 1, translation->words.items, error);
+}
+
 void arguments_finish(struct arguments *arguments)
 {
+    argument_list_finish(&arguments->translation);
     free(arguments->list.items);
     *arguments = (struct arguments){0};
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "cli/flags.h"
+#include "cli/streaming.h"
 
 struct argument {
     const struct flag *flag; /* NULL for an operand */
@@ -14,6 +15,7 @@ struct argument {
 struct arguments {
     const struct command *command;
     ARRAY(struct argument) list;
+    struct argument_list translation; /* of Hadoop's arguments, for `zmr streaming` */
 };
 
 /* `words` start with the command's name, end in NULL and must outlast the result. Finish it on

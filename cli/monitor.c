@@ -46,7 +46,8 @@ static void describe_task_event(const struct trace_event *event, struct buffer *
     } else if (event->kind == TRACE_TASK_DISCARDED) {
         buffer_format(line, " discarded");
     } else if (event->kind == TRACE_TASK_FAILED) {
-        buffer_format(line, " failed: %.*s", BYTES_ARGS(event->text));
+        buffer_format(line, " %s: %.*s", event->overtaken ? "stopped" : "failed",
+                      BYTES_ARGS(event->text));
     } else {
         buffer_format(line, " started%s", event->backup ? " as a backup" : "");
         if (event->attempt > 0)
@@ -128,11 +129,10 @@ struct observer monitor_observer(struct monitor *monitor)
 
 static void print_counters(const struct counters *totals, bool engine_too)
 {
-    ARRAY_EACH (counter, totals->list) {
-        bool internal = strncmp(counter->group, ENGINE_GROUP " ", strlen(ENGINE_GROUP " ")) == 0;
-        if (!internal && (engine_too || strcmp(counter->group, ENGINE_GROUP) != 0))
+    ARRAY_EACH (counter, totals->list)
+        if (strncmp(counter->group, ENGINE_GROUP, strlen(ENGINE_GROUP)) != 0 ||
+            (engine_too && strcmp(counter->group, ENGINE_GROUP) == 0))
             notice("counter %s, %s: %" PRId64, counter->group, counter->name, counter->value);
-    }
 }
 
 static bool write_report(const struct monitor *monitor, const struct counters *totals,

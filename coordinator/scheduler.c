@@ -67,6 +67,7 @@ void trace_task(const struct scheduler *scheduler, const struct worker_record *w
               .task = task,
               .attempt = state->starts - 1,
               .backup = state->copies > 1,
+              .overtaken = state->committed,
               .bytes = state->plan.bytes,
               .text = text,
           });

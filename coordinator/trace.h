@@ -29,6 +29,7 @@ struct trace_event {
     uint64_t task;
     uint32_t attempt; /* how often the task was started before */
     bool backup;      /* another mapper is still on it */
+    bool overtaken;   /* another mapper has committed it */
     uint64_t bytes;   /* a map task's input, unless said otherwise */
     struct bytes text;
 };

@@ -102,7 +102,7 @@ static void draw_guides(const struct chart *chart)
     double reach = MIN(chart->most_mappers, chart->most_speedup * first_mappers);
     double x = x_of(chart, reach), y = y_of(chart, reach / first_mappers);
     draw_line(chart, LEFT, BOTTOM, x, y, "id='ideal' stroke='#8d99a8' stroke-dasharray='6 4'");
-    draw_label(chart, x + 5, y + 12, "start", "ideal");
+    draw_label(chart, x - 0.1 * (x - LEFT) - 8, y + 0.1 * (BOTTOM - y), "end", "ideal");
 
     uint32_t cores = bench_cores(chart->result);
     x = x_of(chart, MIN(cores, chart->most_mappers));
@@ -136,7 +136,8 @@ static void draw_point(const struct chart *chart, const struct bench_point *poin
                   show_amount(point->megabytes_per_second).text, summary_limit(&point->median));
     if (result->series_count == 1 && !is_crowded(chart, point, 40)) {
         char *label = text_format("%.2f\u00d7", point->speedup);
-        draw_label(chart, x + 5, y + 19, "start", label);
+        bool rising = next && next->speedup > point->speedup;
+        draw_label(chart, x + 6, y + (rising ? 18 : -9), "start", label);
         free(label);
     }
 }
@@ -174,7 +175,7 @@ void bench_write_svg(const struct bench_result *result, struct buffer *out)
 {
     struct chart chart = {result, out, 0, 1.25 * bench_best(result)->speedup};
     ARRAY_EACH (point, result->points)
-        chart.most_mappers = MAX(chart.most_mappers, 1.04 * point->mappers);
+        chart.most_mappers = MAX(chart.most_mappers, 1.06 * point->mappers);
     size_t key_rows = result->series_count > 1 ? howmany(result->series_count, KEY_COLUMNS) : 0;
     size_t height = KEY_TOP - 8 + 20 * key_rows;
 

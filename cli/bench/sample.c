@@ -6,7 +6,7 @@
 #include "cli/bench/bench.h"
 
 /* One block is written again and again: a word count gains nothing from that. */
-enum { BLOCK_BYTES = 16000000, BLOCKS_PER_CORE = 4, BLOCKS_MAX = 64 };
+enum { BLOCK_BYTES = 16000000, BLOCKS_PER_CORE = 8, BLOCKS_MAX = 64 };
 enum { RANK_BITS = 17, WORDS_PER_LINE = 12 };
 
 /* Each doubling of the rank is equally likely, which is Zipf's law. Common words are short. */

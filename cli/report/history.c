@@ -104,9 +104,10 @@ static void start_task(struct worker_history *worker, const struct trace_event *
 static void end_task(struct history *history, struct worker_history *worker,
                      const struct trace_event *event, int64_t now_us)
 {
-    bool done = event->kind == TRACE_TASK_DONE;
+    bool done = event->kind == TRACE_TASK_DONE, failed = !done && !event->overtaken;
     worker->load.done += done;
-    worker->load.failed += !done;
+    worker->load.failed += failed;
+    worker->load.discarded += !done && !failed;
     ARRAY_EACH (running, worker->running) {
         if (running->task != event->task)
             continue;
@@ -114,8 +115,8 @@ static void end_task(struct history *history, struct worker_history *worker,
         *running = worker->running.items[--worker->running.count];
         span.end_us = now_us;
         worker->load.task_us += done ? now_us - span.start_us : 0;
-        span.outcome = done ? OUTCOME_DONE : OUTCOME_FAILED;
-        span.failure = done ? NULL : note_of(event->text);
+        span.outcome = done ? OUTCOME_DONE : failed ? OUTCOME_FAILED : OUTCOME_DISCARDED;
+        span.failure = failed ? note_of(event->text) : NULL;
         keep_span(history, worker, span);
         return;
     }

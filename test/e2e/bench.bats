@@ -3,6 +3,10 @@
 load common
 load browser
 
+on_one_core() {
+    taskset -c "$(awk -F '[-,\t]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" "$ZMR" "$@"
+}
+
 @test "the table, the chart and the files agree with each other and with the input" {
     seq 1000 >in
     zmr bench --sweep 2,4 --sweep-reducers 1,3 --runs 3 --report b.json --report b.csv -- count in >table 2>errors
@@ -33,8 +37,8 @@ load browser
 }
 
 @test "with no job it counts the words of its own text" {
-    zmr bench --sweep 2 --runs 1 --report b.json
-    holds b.json '(.command | startswith("zmr count -w")) and .points[0].input_bytes >= 64e6'
+    on_one_core bench --sweep 2 --runs 1 --report b.json
+    holds b.json '(.command | startswith("zmr count -w")) and .points[0].input_bytes >= 128e6'
     nothing_left
 }
 
@@ -45,6 +49,8 @@ load browser
     [[ $(<out) == precious ]]
     grep -q 'out stays as it is' errors
     seq 100 | zmr bench -q --sweep 1,2 --runs 1 -- run --reduce cat -o parts/
+    seq 100 >in
+    zmr bench -q --sweep 1,2 --runs 1 -- streaming -input in -output parts -mapper cat -reducer cat
     [[ ! -e parts ]]
     expect_failure 2 'is a pipe' bench -- count <(echo a)
 }
@@ -92,8 +98,7 @@ load browser
     needs_browser
     local name='<script>&"x'
     seq 100 >"$name"
-    taskset -c "$(awk -F '[-,\t]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" \
-        "$ZMR" bench --sweep 1,2,3 --runs 1 --report b.svg --report b.html -- count "$name"
+    on_one_core bench --sweep 1,2,3 --runs 1 --report b.svg --report b.html -- count "$name"
     for file in b.svg b.html; do
         in_browser $file 800 '{
             errors: all("parsererror, script").length,

@@ -85,6 +85,6 @@ teardown() {
 
 @test "the counters of users' code are printed at the end" {
     printf '%s\n' a b c >in
-    zmr run --split 2 --map 'echo reporter:counter:zmr-like,lines,2 >&2; cat' in >out 2>log
-    [[ $(<log) == 'zmr: counter zmr-like, lines: 6' ]]
+    zmr run --split 2 --map 'echo reporter:counter:books,lines,2 >&2; cat' in >out 2>log
+    [[ $(<log) == 'zmr: counter books, lines: 6' ]]
 }

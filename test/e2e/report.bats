@@ -47,8 +47,8 @@ run_retried_job() {
 @test "a name that is not UTF-8 still gives valid JSON" {
     echo a >$'caf\xe9\n\x01'
     zmr count --report r.json caf*
-    python3 -c 'import json; print(json.load(open("r.json", encoding="utf-8"))["timeline"][0]["input"])' >name
-    [[ $(<name) == 'caf\xe9'* ]]
+    python3 -c 'import json; print(json.load(open("r.json", encoding="utf-8"))["command"])' >name
+    [[ $(<name) == *'caf\xe9'* ]]
 }
 
 @test "a lost reducer shows as a restart, and only the last generation counts" {
@@ -107,7 +107,7 @@ run_retried_job() {
         tables: all("table").map(table => table.id),
         bars: all("#timeline .lane i").filter(bar => bar.offsetWidth > 0 && bar.offsetHeight > 0)
             .map(bar => ({kind: bar.className, title: bar.title})),
-        counter: all("#counters tbody tr:first-child td").map(cell => cell.textContent),
+        counter: all("#counters tbody tr:first-child td").map(cell => cell.textContent.trim()),
         reducers: all("#reducers tbody tr").length,
         overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth}' >seen.json
     holds seen.json '.foreign == 0 and .overflow == 0 and .reducers == 2'

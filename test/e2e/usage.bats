@@ -164,6 +164,6 @@ load common
     [[ $(<out) == $'a\t1' ]]
     closed_stdout() { "$ZMR" "$@" >&-; }
     run -1 closed_stdout count in
-    [[ $output == *stdout* ]]
+    [[ $output == *'cannot write'* ]]
     run -1 closed_stdout --help
 }

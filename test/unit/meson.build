@@ -18,3 +18,9 @@ foreach name : unit_tests
     timeout: 300,
   )
 endforeach
+
+test('history',
+  executable('test_history', 'test_history.c', history_sources, dependencies: test_libraries),
+  protocol: 'tap',
+  env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
+)
