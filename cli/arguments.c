@@ -202,7 +202,9 @@ bool arguments_parse(struct arguments *arguments, char *const *words, struct err
     int count = 0;
     while (words[count])
         count++;
-    if (arguments->command->id != COMMAND_STREAMING)
+    bool only_asks =
+        count == 2 && (strcmp(words[1], "-h") == 0 || strcmp(words[1], "--version") == 0);
+    if (arguments->command->id != COMMAND_STREAMING || only_asks)
         return take_all(arguments, count, words, error);
 
     struct argument_list *translation = &arguments->translation;
