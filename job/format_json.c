@@ -69,35 +69,6 @@ static void begin_block(void *opaque, struct bytes block)
     lines_begin(&cutter->lines, block);
 }
 
-static bool reject_line(const struct json_parse *parse, struct bytes line, struct error *error)
-{
-    const char *start = json_skip_blanks(line.data), *end = line.data + line.size;
-    size_t column = (size_t)(parse->fault - line.data) + 1;
-    struct excerpt shown = excerpt_of(line);
-    if (parse->too_deep)
-        return error_set(error, "JSON nests more than %d deep at byte %zu of the line: '%s'",
-                         JSON_DEPTH_MAX, column, shown.text);
-    if (*start == '[' && strchr("{\n", *json_skip_blanks(start + 1)))
-        return error_set(error,
-                         "'%s' starts a JSON array, but --json reads one object a line; "
-                         "jq -c '.[]' turns the one into the other",
-                         shown.text);
-    if (*start == '{' && json_skip_blanks(start + 1) == end)
-        return error_set(error, "this is pretty-printed JSON, but --json reads one object a line; "
-                                "jq -c . turns the one into the other");
-
-    struct buffer why = {0};
-    if (parse->fault == end)
-        buffer_format(&why, " (it ends too soon)");
-    else if (*start == '{')
-        buffer_format(&why, " (wrong from byte %zu: '%s')", column,
-                      excerpt_of(bytes_after(line, column - 1)).text);
-    error_raise(error, ERROR_FATAL, "'%s' is no JSON object%s; --skip-bad drops such lines",
-                shown.text, buffer_text(&why));
-    buffer_finish(&why);
-    return false;
-}
-
 static bool parse_row(struct json_cutter *cutter, struct batch *batch, size_t row, bool learn)
 {
     struct bytes line = batch->lines[row];
@@ -126,7 +97,7 @@ static bool cut_group(struct json_cutter *cutter, struct batch *batch, size_t fi
         kept[row] = parse_row(cutter, batch, row, misses++ < LESSONS_PER_GROUP);
         if (!kept[row] && !cutter->setup.spec->input.skip_bad) {
             failure->at = batch->lines[row].data;
-            return reject_line(&cutter->parse, batch->lines[row], failure->error);
+            return json_reject_line(&cutter->parse, batch->lines[row], failure->error);
         }
         cutter->skipped += !kept[row];
     }
@@ -220,9 +191,10 @@ static bool end_piece(void *opaque, struct error *error)
         counters_add(counters, ENGINE_GROUP, COUNTER_SKIPPED_RECORDS, cutter->skipped);
     for (size_t field = 0; cutter->records && field < cutter->match.field_count; field++) {
         const char *name = cutter->setup.spec->fields.items[field].name;
-        if (cutter->paths.of_field[field])
-            counters_add(counters, cutter->found[field] ? FOUND_FIELDS_GROUP : SOUGHT_FIELDS_GROUP,
-                         name, 1);
+        /* Even a 0 holds the place, so that a set that fills up later cannot lose a find. */
+        if (cutter->paths.of_field[field] &&
+            counters_add(counters, FOUND_FIELDS_GROUP, name, cutter->found[field]))
+            counters_add(counters, SOUGHT_FIELDS_GROUP, name, 1);
     }
     return true;
 }

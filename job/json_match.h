@@ -8,9 +8,6 @@
 #include "job/json_scan.h"
 #include "job/json_shapes.h"
 
-/* Few enough that their text stays in the first-level cache. */
-enum { JSON_GROUP_LINES = 128 };
-
 struct json_cursor {
     const char *at;
     size_t row; /* in the group */
@@ -43,15 +40,15 @@ static inline bool json_gap_is_at(const struct json_step *step, const char *at)
 static inline __attribute__((always_inline)) const char *
 json_leaf_end(const char *at, unsigned kinds, unsigned depth)
 {
-    if (kinds == JSON_STRING)
+    if (kinds == LEAF_STRING)
         return LIKELY(*at == '"') ? json_string_end(at) : NULL;
-    if (kinds == JSON_NUMBER)
+    if (kinds == LEAF_NUMBER)
         return json_number_end(at);
-    if (kinds == JSON_WORD)
+    if (kinds == LEAF_WORD)
         return json_word_end(at);
     if ((*at | 0x20) != '{')
         return json_scalar_end(at);
-    return kinds & json_kind_of(*at) ? VECTOR_NAME(json_parser).skip(at, depth) : NULL;
+    return kinds & leaf_kind_of(*at) ? VECTOR_NAME(json_parser).skip(at, depth) : NULL;
 }
 
 /* Moves the cursors that have the step's gap to the front, and returns their number. */
@@ -102,12 +99,12 @@ static inline size_t json_take_step(struct json_match *match, const struct json_
                                     size_t leaf, struct json_cursor *cursors, size_t count)
 {
     switch (step->kinds) {
-    case JSON_STRING:
-        return json_take_step_of(match, step, JSON_STRING, leaf, cursors, count);
-    case JSON_NUMBER:
-        return json_take_step_of(match, step, JSON_NUMBER, leaf, cursors, count);
-    case JSON_WORD:
-        return json_take_step_of(match, step, JSON_WORD, leaf, cursors, count);
+    case LEAF_STRING:
+        return json_take_step_of(match, step, LEAF_STRING, leaf, cursors, count);
+    case LEAF_NUMBER:
+        return json_take_step_of(match, step, LEAF_NUMBER, leaf, cursors, count);
+    case LEAF_WORD:
+        return json_take_step_of(match, step, LEAF_WORD, leaf, cursors, count);
     default:
         return json_take_step_of(match, step, step->kinds, leaf, cursors, count);
     }

@@ -81,11 +81,9 @@ static inline const char *json_number_end(const char *at)
 
 static inline const char *json_word_end(const char *at)
 {
-    uint64_t word = load_le64(at);
-    bool is_false = (word ^ load_le64("false\0\0")) << 24 == 0;
-    bool known = is_false | ((word ^ load_le64("true\0\0\0")) << 32 == 0) |
-                 ((word ^ load_le64("null\0\0\0")) << 32 == 0);
-    return known ? at + 4 + is_false : NULL;
+    bool is_true = memcmp(at, "true", 4) == 0, is_null = memcmp(at, "null", 4) == 0;
+    bool starts_false = memcmp(at, "fals", 4) == 0, is_false = starts_false & (at[4] == 'e');
+    return (is_true | is_null | is_false) ? at + 4 + is_false : NULL;
 }
 
 static inline const char *json_scalar_end(const char *at)

@@ -63,7 +63,7 @@ void json_shapes_learn(struct json_shapes *shapes, struct bytes line,
         step = step_for(shapes, link, (struct bytes){at, (size_t)(leaf->text.data - at)});
         if (!step)
             return;
-        step->kinds |= json_kind_of(leaf->text.data[0]);
+        step->kinds |= leaf_kind_of(leaf->text.data[0]);
         step->depth = leaf->depth;
         step->wanted |= wanted[index];
         at = leaf->text.data + leaf->text.size;

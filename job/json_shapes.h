@@ -11,13 +11,16 @@
 
 #include "job/json_parser.h"
 
-enum json_kind {
-    JSON_STRING = 1,
-    JSON_NUMBER = 2,
-    JSON_WORD = 4,
-    JSON_ARRAY = 8,
-    JSON_OBJECT = 16
+enum leaf_kind {
+    LEAF_STRING = 1,
+    LEAF_NUMBER = 2,
+    LEAF_WORD = 4,
+    LEAF_ARRAY = 8,
+    LEAF_OBJECT = 16
 };
+
+/* Lines take the steps in groups, small enough to stay in the first-level cache. */
+enum { JSON_GROUP_LINES = 128 };
 
 enum { JSON_GAP_WORDS = 3, JSON_FIELD_ABSENT = -1 };
 
@@ -38,13 +41,13 @@ struct json_shapes {
     ARRAY(struct json_step *) steps;
 };
 
-static inline enum json_kind json_kind_of(char first)
+static inline enum leaf_kind leaf_kind_of(char first)
 {
     if (first == '"')
-        return JSON_STRING;
+        return LEAF_STRING;
     if ((first | 0x20) == '{')
-        return first == '{' ? JSON_OBJECT : JSON_ARRAY;
-    return first <= '9' ? JSON_NUMBER : JSON_WORD;
+        return first == '{' ? LEAF_OBJECT : LEAF_ARRAY;
+    return first <= '9' ? LEAF_NUMBER : LEAF_WORD;
 }
 
 /* Adds the shape of a line that was just parsed with its leaves noted, if there is room. */

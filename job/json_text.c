@@ -2,8 +2,6 @@
 
 #include <utf8proc.h>
 
-#include "job/json_parser.h"
-
 static int32_t code_unit(const char *escape)
 {
     int32_t unit = 0;
@@ -91,4 +89,39 @@ void json_list_names(const char *object, size_t limit, struct buffer *names)
     struct listing listing = {.names = names, .room = limit};
     list_value(&listing, json_skip_blanks(object), 0);
     buffer_finish(&listing.path);
+}
+
+/* Any line of a file that is JSON as a whole may be the first to fail, so each gets the advice. */
+static const char *advice_for(const char *start, const char *fault, const char *end)
+{
+    while (end > start && json_skip_blanks(end - 1) > end - 1)
+        end--;
+    bool unfinished = fault >= end && strchr(",{[", end[-1]);
+    if ((*start == '[' && (start + 1 == end || *json_skip_blanks(start + 1) == '{')) ||
+        (*fault == ',' && fault + 1 == end))
+        return "--json reads one object a line: if the file is one JSON array, pass it through "
+               "jq -c '.[]'; otherwise ";
+    if (unfinished || *start == '"' || *start == '}' || *start == ']')
+        return "--json reads one object a line: if the file is pretty-printed, pass it through "
+               "jq -c .; otherwise ";
+    return "";
+}
+
+bool json_reject_line(const struct json_parse *parse, struct bytes line, struct error *error)
+{
+    const char *start = json_skip_blanks(line.data), *end = line.data + line.size;
+    size_t column = (size_t)(parse->fault - line.data) + 1;
+    if (parse->too_deep)
+        return error_set(error, "JSON nests more than %d deep at byte %zu of the line: '%s'",
+                         JSON_DEPTH_MAX, column, excerpt_of(line).text);
+    struct buffer why = {0};
+    if (parse->fault == end)
+        buffer_format(&why, " (it ends too soon)");
+    else if (*start == '{')
+        buffer_format(&why, " (wrong from byte %zu: '%s')", column,
+                      excerpt_of(bytes_after(line, column - 1)).text);
+    error_raise(error, ERROR_FATAL, "'%s' is no JSON object%s; %s--skip-bad drops such lines",
+                excerpt_of(line).text, buffer_text(&why), advice_for(start, parse->fault, end));
+    buffer_finish(&why);
+    return false;
 }

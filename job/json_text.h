@@ -1,7 +1,8 @@
-/* The text in JSON that is known to be valid. */
+/* JSON for people: the text in valid strings, the names in valid objects, and what is wrong with
+ * the rest. */
 #pragma once
 
-#include "base/buffer.h"
+#include "job/json_parser.h"
 
 static inline const char *json_skip_blanks(const char *at)
 {
@@ -17,3 +18,6 @@ void json_unescape(struct bytes inside, struct buffer *out);
 /* Appends the dotted name of each value in an object, up to `limit` of them, each ending in NUL.
  * The object is padded. */
 void json_list_names(const char *object, size_t limit, struct buffer *names);
+
+/* Words why the parse of this line failed. Returns false. */
+bool json_reject_line(const struct json_parse *parse, struct bytes line, struct error *error);

@@ -141,7 +141,8 @@ static inline bool log_locate_time(struct bytes line, const char **open, const c
 /* Three digits, and then the size or the end of a line that was cut off. */
 static inline bool log_status_follows(const char *quote)
 {
-    bool size_follows = log_is_digit(quote[6]) | (quote[6] == '-') | (quote[6] == '\n');
+    char size = quote[6];
+    bool has_size = log_is_digit(size), size_follows = has_size | (size == '-') | (size == '\n');
     return quote[1] == ' ' && log_is_digit(quote[2]) && log_is_digit(quote[3]) &&
            log_is_digit(quote[4]) && ((quote[5] == ' ' && size_follows) || quote[5] == '\n');
 }

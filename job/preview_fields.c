@@ -3,11 +3,16 @@
 #include "input/csv.h"
 #include "job/json_text.h"
 
-enum { LISTED_FIELDS_MAX = 100, LABEL_WIDTH = 18 };
+enum { LISTED_FIELDS_MAX = 100, LABEL_WIDTH = 18, VALUE_BYTES_MAX = 300 };
 
 void preview_append_value(struct buffer *out, struct bytes value)
 {
-    buffer_format(out, "'%s'", excerpt_of(value).text);
+    size_t size = MIN(value.size, VALUE_BYTES_MAX);
+    while (size < value.size && size < VALUE_BYTES_MAX + 3 && (value.data[size] & 0xc0) == 0x80)
+        size++;
+    buffer_append_byte(out, '\'');
+    append_printable(out, (struct bytes){value.data, size}, "");
+    buffer_format(out, "'%s", size < value.size ? "..." : "");
 }
 
 void preview_append_label(struct buffer *out, struct bytes label)

@@ -1,6 +1,7 @@
 /* Any bytes as JSON Lines: the parser accepts what jansson does, and known shapes read every line
  * as the parser does, at every level. */
-#include "job/json_match.h"
+#include "job/json_shapes.h"
+#include "job/json_text.h"
 #include "test/fuzz/formats.h"
 #include "test/unit/jansson_line.h"
 
@@ -19,11 +20,28 @@ static void compare_with_jansson(struct bytes line)
     json_decref(value);
 }
 
+/* What only messages and previews reach. */
+static void describe(struct bytes line)
+{
+    struct json_paths paths;
+    json_paths_init(&paths, &(struct job_spec){0});
+    struct json_parse parse = {.paths = &paths};
+    struct buffer names = {0};
+    if (VECTOR_PICK(json_parser)->parse(&parse, line.data))
+        json_list_names(line.data, 10, &names);
+    else if (*json_skip_blanks(line.data) != '\n')
+        json_reject_line(&parse, line, &(struct error){0});
+    buffer_finish(&names);
+    buffer_finish(&parse.key);
+    json_paths_finish(&paths);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct buffer text = lines_from(data, size), twice = {0};
-    compare_with_jansson(
-        (struct bytes){text.data, (size_t)((char *)rawmemchr(text.data, '\n') - text.data)});
+    struct bytes first = {text.data, (size_t)((char *)rawmemchr(text.data, '\n') - text.data)};
+    compare_with_jansson(first);
+    describe(first);
 
     /* Shapes that are learnt in one group of lines serve from the next group on. */
     buffer_append(&twice, buffer_bytes(&text));
