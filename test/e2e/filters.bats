@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+# --grep, --grep-v, --where and -e
+load common
+
+# kept CONDITION EXPECTED: which values of the file `values` pass.
+kept() {
+    local actual
+    actual=$(zmr sort -d , --where "$1" values | paste -sd ' ')
+    echo "$1 kept: $actual"
+    [[ $actual == "$2" ]]
+}
+
+@test "an unquoted number compares by value, and a missing one never passes" {
+    printf '%s\n' 9 10 10.0 1e1 -11 10.000000000000000000000001 1e30 - NaN >values
+    kept '1=10' '10 10.0 1e1'
+    kept '1!=10' '-11 10.000000000000000000000001 1e30 9'
+    kept '1<10' '-11 9'
+    kept '1 <= 9.5' '-11 9'
+    kept '1>10' '10.000000000000000000000001 1e30'
+    kept '1>=10.000000000000000000000001' '10.000000000000000000000001 1e30'
+}
+
+@test "any other value compares by bytes" {
+    printf '%s\n' 10 10.0 9 abcdefgh abcdefghi abcdefghj é ,x >values
+    kept '1="10"' '10'
+    kept '1=""' ',x'
+    kept '1<"9"' ',x 10 10.0'
+    kept '1>abcdefgh' 'abcdefghi abcdefghj é'
+    kept '1>=abcdefghj' 'abcdefghj é'
+    kept '1=abcdefghi' 'abcdefghi'
+    kept '1~^\d+$' '10 9'
+    kept '1!~[0-9a]' ',x é'
+}
+
+@test "text in a numeric test fails with its place, unless the record is dropped" {
+    printf 'a 1\nb ten\nc 20\n' >in
+    expect_failure 1 "in, line 2: .*ten.*--skip-bad" count -f 1 --where '2>5' in
+    expect_output 'c\t1\n' count -f 1 --where '2>5' --grep-v ten in
+    run --separate-stderr -0 zmr count -f 1 --where '2>5' --where '2<50' --skip-bad in
+    # shellcheck disable=SC2154 # run sets it
+    [[ $output == $'c\t1' && $stderr == 'zmr: --skip-bad dropped 1 record' ]]
+}
+
+@test "under --decimal-comma the value may have either mark" {
+    printf 'a 1,5\nb 2,5\n' >in
+    expect_output 'b\t1\n' count -f 1 --where '2>2,4' --decimal-comma in
+    expect_output 'b\t1\n' count -f 1 --where '2>2.4' --decimal-comma in
+}
+
+@test "--grep and --grep-v keep the lines that grep does" {
+    seq 30000 | sed 's/7/ error /; s/88/WARN/' >in
+    for regex in error 'error|WARN' '^1.*WARN$' '[0-9]{5}' ' 1$' nowhere; do
+        diff <(grep -E "$regex" in | sort) <(zmr sort --grep "$regex" in)
+        diff <(grep -vE "$regex" in | grep 3 | sort) <(zmr sort --grep-v "$regex" --grep 3 in)
+    done
+    diff <(grep -i warn in | sort) <(zmr sort --grep '(?i)warn' in)
+}
+
+@test "a match never spans lines" {
+    printf 'a\nb\n' >in
+    expect_output '' count --grep $'a\nb' in
+    expect_output '' count -e 'a\sb' in
+}
+
+@test "filters see CSV rows with line breaks, and the file's name" {
+    printf 'k,v\n"x\ny",1\nz,2\n' >a.csv
+    printf 'k,v\nw,3\n' >b.csv
+    expect_output 'x\\ny\t1\n' count -f k --grep y a.csv
+    expect_output 'w\t1\n' count -f k --where '@file~^b' a.csv b.csv
+}
+
+@test "regexes know UTF-8 and pass over invalid bytes" {
+    printf 'Été \xff\xfeété\xc3 東京\nsummer\n' >in
+    expect_output 'summer\t1\nÉté\t1\nété\t1\n東京\t1\n' count -e '\w+' in
+    expect_output 'Été\t1\nété\t1\n' count -e '(?i)été' in
+}
+
+@test "a bad regex is a usage error that shows the place" {
+    expect_failure 2 $'--grep.*unmatched closing parenthesis\n  ab\\)\n    \\^' count --grep 'ab)' /dev/null
+}
+
+@test "endless backtracking fails with file and line" {
+    printf 'b\n%s!\n' "$(printf 'a%.0s' {1..60})" >in
+    expect_failure 1 'in, line 2: the regex .* gave up' count --grep '^(a+)+$' in
+}
+
+@test "the books give the known words" {
+    needs_test_data
+    diff "$ZMR_TEST_DATA/books-words.tsv" <(zmr count -e '\pL+' "$ZMR_TEST_DATA/books")
+}
