@@ -12,7 +12,7 @@ enum {
 };
 
 /* A run of this size is looked up and sorted largely within the cache. */
-#define FIRST_RUN_BYTES (32 * MIB)
+#define FIRST_RUN_BYTES (20 * MIB)
 
 /* Record ids and slot numbers have 32 bits. */
 #define TABLE_MEMORY_MAX (8192 * MIB)
