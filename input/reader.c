@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "input/boundary.h"
+#include "input/csv.h"
 #include "input/layout.h"
 #include "input/line_endings.h"
 #include "input/wrapper.h"
@@ -128,7 +129,8 @@ static bool measure_last(struct reader *reader, size_t *size, struct error *erro
     ssize_t grown = reader->file->read_at(reader->file, &next, 1, reader->piece->end, error);
     if (grown < 0)
         return false;
-    if (grown && (is_wrapped(reader) || (next != '\n' && next != '\r'))) {
+    if (grown && (is_wrapped(reader) || (next != '\n' && next != '\r') ||
+                  (reader->layout.csv && csv_open_quote(&reader->layout, window_view(window))))) {
         window_skip(window, window->size);
         return true;
     }

@@ -11,9 +11,10 @@ static bool ends_in(struct bytes name, const char *suffix)
 static struct bytes without_wrapper(struct bytes name)
 {
     static const char *const suffixes[] = {".gz", ".gzip", ".bgz", ".zst", ".zstd", ".xz", ".bz2"};
-    for (size_t index = 0; index < COUNT_OF(suffixes); index++) {
-        if (ends_in(name, suffixes[index]))
-            return (struct bytes){name.data, name.size - strlen(suffixes[index])};
+    const char *dot = memrchr(name.data, '.', name.size);
+    for (size_t index = 0; dot && index < COUNT_OF(suffixes); index++) {
+        if ((dot[1] | ' ') == suffixes[index][1] && strcasecmp(dot, suffixes[index]) == 0)
+            return (struct bytes){name.data, (size_t)(dot - name.data)};
     }
     return name;
 }

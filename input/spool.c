@@ -9,6 +9,9 @@
 #define PIPE_BYTES MIB
 #define COPY_BYTES (256 * KIB)
 
+/* Writing is faster into space that the file has already. */
+#define RESERVED_BYTES (8 * MIB)
+
 bool spool_fill(struct spool *spool, uint64_t size, struct error *error)
 {
     while (spool->size < size && !spool->ended) {
@@ -16,6 +19,8 @@ bool spool_fill(struct spool *spool, uint64_t size, struct error *error)
         ssize_t got = read_all(spool->pipe, passing, COPY_BYTES);
         if (got < 0)
             return error_set(error, "cannot read %s: %m", spool->name);
+        if (spool->size > 0 && spool->size % RESERVED_BYTES == 0)
+            fallocate(spool->file, FALLOC_FL_KEEP_SIZE, (off_t)spool->size, RESERVED_BYTES);
         if (!write_all(spool->file, (struct bytes){passing, (size_t)got}))
             return temp_error(error, spool->folder);
         spool->size += (uint64_t)got;

@@ -12,8 +12,8 @@
 enum { BATCH_CELLS = 4096, BATCH_BYTES = 32 * KIB };
 
 enum byte_class {
-    BYTE_TRIMMED = 1,
-    BYTE_NO_TEXT = 2, /* a blank row may start with it */
+    BYTE_NOT_KEPT = 1, /* at the edge of a cell, it may be no part of the value */
+    BYTE_NO_TEXT = 2,  /* a blank row may start with it */
 };
 
 struct cutter {
@@ -26,7 +26,7 @@ struct cutter {
 
     /* Of the batch. Cell i lies between ends[i] and ends[i + 1], counted from rest.data. */
     ARRAY(uint32_t) ends;
-    uint32_t first_cells[BATCH_RECORDS], widths[BATCH_RECORDS];
+    uint32_t first_cells[BATCH_RECORDS + 1], widths[BATCH_RECORDS]; /* unless its rows are even */
     bool quotes_simple; /* a cell that starts with a quote ends with one, and has no other */
     struct buffer unescaped;
 
@@ -70,9 +70,9 @@ static bool begin_piece(void *opaque, const struct file_format *format, struct r
     counters_add(cutter->setup.counters, ENGINE_GROUP, COUNTER_ESCAPED_FILES, 1);
 
     memset(cutter->classes, 0, sizeof cutter->classes);
-    for (const char *byte = " \t\r\n"; *byte; byte++)
-        cutter->classes[(uint8_t)*byte] = BYTE_TRIMMED | BYTE_NO_TEXT;
-    cutter->classes['"'] = cutter->classes[(uint8_t)cutter->layout.separator] =
+    for (const char *byte = " \t\r\n\""; *byte; byte++)
+        cutter->classes[(uint8_t)*byte] = BYTE_NOT_KEPT | BYTE_NO_TEXT;
+    cutter->classes[(uint8_t)cutter->layout.separator] =
         cutter->classes[(uint8_t)cutter->layout.ending] = BYTE_NO_TEXT;
 
     struct bytes header = reader ? reader_csv_header(reader) : bytes_of("");
@@ -172,97 +172,126 @@ static bool scan_by_parser(struct cutter *cutter, size_t *rows, struct cut_failu
     return true;
 }
 
-/* Finds the first cell and the width of each row. */
-static void group_cells(struct cutter *cutter, size_t rows)
+/* `count` cells with the separators between them. */
+static struct bytes cells_between(const char *text, const uint32_t *ends, size_t count)
+{
+    uint32_t begin = ends[0] + 1;
+    return (struct bytes){text + begin, ends[count] - begin};
+}
+
+static bool may_be_blank(const struct cutter *cutter, const char *line)
+{
+    return cutter->classes[(uint8_t)line[line[0] == '"']] & BYTE_NO_TEXT;
+}
+
+/* Mostly all rows are as wide as the first, and none is blank or too long. Then this fills the
+ * batch's lines and returns that width; else it returns 0. */
+static size_t take_even_lines(const struct cutter *cutter, size_t rows, struct batch *batch)
 {
     const char *text = cutter->rest.data, ending = cutter->layout.ending;
     const uint32_t *ends = cutter->ends.items;
-    uint32_t width = 1;
+    size_t width = 1;
     while (text[ends[width]] != ending)
         width++;
+    if (rows * width >= cutter->ends.count || width > (cutter->columns.header_width ?: width))
+        return 0;
 
-    /* Mostly all are as wide as the first. */
-    size_t row = 0, cell = 0;
-    for (size_t even = MIN(rows, (cutter->ends.count - 1) / width); row < even;
-         row++, cell += width) {
-        if (text[ends[cell + width]] != ending)
-            break;
-        cutter->first_cells[row] = (uint32_t)cell;
-        cutter->widths[row] = width;
-    }
-    if (row == rows)
-        return;
-
-    /* The number of endings is known, so only a full match rules out short rows in between. */
-    row = 0;
-    for (uint32_t first = 0, next = 1; row < rows; next++) {
-        bool ends_row = text[ends[next]] == ending;
-        cutter->first_cells[row] = first;
-        cutter->widths[row] = next - first;
-        first = ends_row ? next : first;
-        row += ends_row;
-    }
-}
-
-static bool is_long(const struct cutter *cutter, size_t first_cell, struct bytes line)
-{
-    const char *extra =
-        cutter->rest.data + cutter->ends.items[first_cell + cutter->columns.header_width] + 1;
-    struct bytes extras = {extra, (size_t)(line.data + line.size - extra)};
-    return !csv_row_is_blank(&cutter->layout, extras);
-}
-
-/* Fills the batch's lines, and drops blank rows. Returns the size of all the rows. */
-static size_t take_lines(struct cutter *cutter, size_t rows, struct batch *batch)
-{
-    const char *text = cutter->rest.data;
-    const uint32_t *ends = cutter->ends.items;
-    const size_t width_max = cutter->columns.header_width ?: SIZE_MAX;
-    size_t kept = 0, begin = 0;
+    /* There are just `rows` endings, so if each is in its place, no short row lies between. */
+    const char *line = text;
     for (size_t row = 0; row < rows; row++) {
-        uint32_t first = cutter->first_cells[row], width = cutter->widths[row];
-        size_t end = ends[first + width];
-        struct bytes line = {text + begin, end - begin};
-        begin = end + 1;
-        if (UNLIKELY(cutter->classes[(uint8_t)line.data[line.data[0] == '"']] & BYTE_NO_TEXT) &&
-            csv_row_is_blank(&cutter->layout, line))
-            continue;
-        if (UNLIKELY(width > width_max))
-            cutter->long_rows += is_long(cutter, first, line);
-        line.size -= line.data[line.size - 1] == '\r';
-        batch->lines[kept] = line;
-        cutter->first_cells[kept] = first;
-        cutter->widths[kept++] = width;
+        ends += width;
+        const char *end = text + *ends;
+        if (UNLIKELY(*end != ending))
+            return 0;
+        if (UNLIKELY(may_be_blank(cutter, line)) &&
+            csv_row_is_blank(&cutter->layout, (struct bytes){line, (size_t)(end - line)}))
+            return 0;
+        batch->lines[row] = (struct bytes){line, (size_t)(end - line) - (end[-1] == '\r')};
+        line = end + 1;
     }
-    batch->count = kept;
-    return begin;
+    batch->count = rows;
+    return width;
 }
 
-static void take_column(struct cutter *cutter, int32_t number, const struct batch *batch,
-                        struct bytes *restrict values)
+/* Fills the batch's lines, first_cells and widths. Returns the number of cells in all the rows. */
+static size_t take_uneven_lines(struct cutter *cutter, size_t rows, struct batch *batch)
+{
+    const struct layout *layout = &cutter->layout;
+    const char *text = cutter->rest.data;
+    const uint32_t *ends = cutter->ends.items;
+    uint32_t *first_cells = cutter->first_cells;
+    first_cells[0] = 0;
+    for (uint32_t row = 0, cell = 1; row < rows; cell++) {
+        first_cells[row + 1] = cell;
+        row += text[ends[cell]] == layout->ending;
+    }
+
+    const size_t width_max = cutter->columns.header_width ?: SIZE_MAX;
+    for (size_t row = 0; row < rows; row++) {
+        uint32_t first = first_cells[row], width = first_cells[row + 1] - first;
+        struct bytes line = cells_between(text, ends + first, width);
+        if (may_be_blank(cutter, line.data) && csv_row_is_blank(layout, line))
+            continue;
+        if (width > width_max) {
+            struct bytes extra = cells_between(text, ends + first + width_max, width - width_max);
+            cutter->long_rows += !csv_row_is_blank(layout, extra);
+        }
+        line.size -= line.data[line.size - 1] == '\r';
+        first_cells[batch->count] = first;
+        cutter->widths[batch->count] = width;
+        batch->lines[batch->count++] = line;
+    }
+    return first_cells[rows];
+}
+
+/* Fills `values` with the cells as written. */
+static void take_column(const struct cutter *cutter, int32_t number, size_t even_width,
+                        const struct batch *batch, struct bytes *restrict values)
 {
     const char *text = cutter->rest.data;
     const uint32_t *ends = cutter->ends.items;
-    const uint8_t *classes = cutter->classes;
-    const uint32_t from_end = number < 0 ? UINT32_MAX : 0;
-    const uint32_t offset = (uint32_t)number - (number > 0);
-    const bool quotes_simple = cutter->quotes_simple;
-    for (size_t row = 0, count = batch->count; row < count; row++) {
-        uint32_t width = cutter->widths[row], column = (width & from_end) + offset;
-        if (UNLIKELY(column >= width)) {
-            values[row] = (struct bytes){text, 0};
-            continue;
+    const size_t count = batch->count, from_end = number < 0 ? SIZE_MAX : 0;
+    const size_t offset = (size_t)(int64_t)number - (number > 0);
+    size_t column = (even_width & from_end) + offset;
+    if (column + 1 == even_width && even_width > 0) {
+        for (size_t row = 0; row < count; row++, column += even_width) {
+            const char *begin = text + (uint32_t)(ends[column] + 1);
+            struct bytes line = batch->lines[row];
+            values[row] = bytes_after(line, (size_t)(begin - line.data));
         }
-        const uint32_t *bounds = ends + cutter->first_cells[row] + column;
-        const char *line_end = batch->lines[row].data + batch->lines[row].size;
-        const char *begin = text + (uint32_t)(bounds[0] + 1),
-                   *end = MIN(text + bounds[1], line_end);
-        size_t size = (size_t)(end - begin), quoted = begin[0] == '"';
-        uint8_t edges = classes[(uint8_t)begin[0]] | classes[(uint8_t)begin[size - (size > 0)]];
-        if (UNLIKELY((edges & BYTE_TRIMMED) | (quoted & !quotes_simple)))
-            values[row] = csv_cell_value((struct bytes){begin, size}, &cutter->unescaped);
+    } else if (column < even_width) {
+        for (size_t row = 0; row < count; row++, column += even_width)
+            values[row] = cells_between(text, ends + column, 1);
+    } else {
+        for (size_t row = 0; row < count; row++) {
+            size_t width = even_width ?: cutter->widths[row];
+            column = (width & from_end) + offset;
+            values[row] = column < width
+                              ? cells_between(text, ends + cutter->first_cells[row] + column, 1)
+                              : (struct bytes){text, 0};
+        }
+    }
+}
+
+/* Turns cells as written into what they hold. */
+static void clean_column(struct cutter *cutter, size_t count, struct bytes *restrict values)
+{
+    uint16_t odd_rows[BATCH_RECORDS];
+    size_t odd_count = 0;
+    for (size_t row = 0; row < count; row++) {
+        struct bytes cell = values[row];
+        uint8_t edges = cutter->classes[(uint8_t)cell.data[0]] |
+                        cutter->classes[(uint8_t)cell.data[cell.size - (cell.size > 0)]];
+        odd_rows[odd_count] = (uint16_t)row;
+        odd_count += edges & BYTE_NOT_KEPT;
+    }
+    for (size_t index = 0; index < odd_count; index++) {
+        struct bytes *cell = &values[odd_rows[index]];
+        if (cutter->quotes_simple && cell->size > 1 && cell->data[0] == '"' &&
+            cell->data[cell->size - 1] == '"')
+            *cell = (struct bytes){cell->data + 1, cell->size - 2};
         else
-            values[row] = (struct bytes){begin + quoted, size - 2 * quoted};
+            *cell = csv_cell_value(*cell, &cutter->unescaped);
     }
 }
 
@@ -296,15 +325,19 @@ static bool cut(void *opaque, struct batch *batch, struct cut_failure *failure)
         if (rows == 0 && !scan_by_parser(cutter, &rows, failure))
             return false;
         cutter->ends.items[0] = UINT32_MAX;
-        group_cells(cutter, rows);
-        size_t size = take_lines(cutter, rows, batch);
+        size_t even_width = take_even_lines(cutter, rows, batch);
+        size_t cells = even_width ? rows * even_width : take_uneven_lines(cutter, rows, batch);
+        size_t size = (size_t)cutter->ends.items[cells] + 1;
 
         cutter->unescaped.size = 0;
         if (!cutter->quotes_simple)
             buffer_reserve(&cutter->unescaped, size * spec->fields.count);
         for (size_t field = 0; field < spec->fields.count; field++) {
-            if (cutter->columns.numbers[field])
-                take_column(cutter, cutter->columns.numbers[field], batch, batch->columns[field]);
+            int32_t number = cutter->columns.numbers[field];
+            if (number == 0)
+                continue;
+            take_column(cutter, number, even_width, batch, batch->columns[field]);
+            clean_column(cutter, batch->count, batch->columns[field]);
         }
         cutter->rest = bytes_after(cutter->rest, size);
     }

@@ -185,6 +185,21 @@ UNIT_TEST(every_piece_knows_the_header)
     free(spec.fields.items);
 }
 
+UNIT_TEST(a_growing_file_is_read_to_its_last_whole_row)
+{
+    struct job_spec spec = listing_spec(',', HEADER_ABSENT);
+    rig.rules = spec.input;
+    rig_write("file.csv", O_TRUNC, bytes_of("a,b\nc,\"d\ne"));
+    assert_true(rig_plan("file.csv", SPLIT_ADAPTIVE));
+    rig_write("file.csv", O_APPEND, bytes_of("\nf\"\n"));
+    struct bytes block;
+    assert_true(rig_open_next() && reader_next(rig.reader, &block, &rig.error));
+    assert_bytes_equal(block, bytes_of("a,b\n"));
+    assert_true(reader_next(rig.reader, &block, &rig.error));
+    assert_int_equal(block.size, 0);
+    free(spec.fields.items);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +207,7 @@ int main(void)
         RIG_TEST(large_tables_give_the_reference_rows),
         RIG_TEST(a_cell_may_hold_what_looks_like_many_rows),
         cmocka_unit_test(the_shape_gives_separator_and_header),
+        RIG_TEST(a_growing_file_is_read_to_its_last_whole_row),
         RIG_TEST(every_piece_knows_the_header),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
