@@ -63,19 +63,23 @@ static bool merges_to(struct shelf *shelf, const struct record *expected, size_t
     return batch.count == 0;
 }
 
-/* False if the run is damaged. */
+/* False if the run is damaged. Each record owns its key. */
 static bool parse_run(struct bytes bytes, size_t run, record_list *records)
 {
+    struct bytes key = bytes_of("");
     for (struct unpacker from = {.rest = bytes}; unpack_more(&from);) {
-        uint64_t key_size = unpack_number(&from), value_size = unpack_number(&from);
-        if (from.failed || key_size > from.rest.size || value_size > from.rest.size - key_size)
+        uint64_t shared = unpack_number(&from), suffix_size = unpack_number(&from);
+        uint64_t value_size = unpack_number(&from);
+        if (from.failed || shared > key.size || suffix_size > from.rest.size ||
+            value_size > from.rest.size - suffix_size)
             return false;
-        struct record record = {{from.rest.data, key_size},
-                                {from.rest.data + key_size, value_size},
-                                run,
-                                records->count};
-        ARRAY_PUSH(*records, record);
-        from.rest = bytes_after(from.rest, key_size + value_size);
+        char *whole = allocate(shared + suffix_size, 1);
+        memcpy(whole, key.data, shared);
+        memcpy(whole + shared, from.rest.data, suffix_size);
+        key = (struct bytes){whole, shared + suffix_size};
+        struct bytes value = {from.rest.data + suffix_size, value_size};
+        ARRAY_PUSH(*records, (struct record){key, value, run, records->count});
+        from.rest = bytes_after(from.rest, suffix_size + value_size);
     }
     return true;
 }
@@ -109,6 +113,7 @@ static void merge_sorted(struct shelf *shelf, record_list records, size_t prefix
     ARRAY_EACH (record, records) {
         char *key = allocate(prefix + record->key.size + PADDING_BYTES, 1);
         memcpy(key + prefix, record->key.data, record->key.size);
+        free((char *)record->key.data);
         record->key = (struct bytes){key, prefix + record->key.size};
     }
     ARRAY_SORT(records, compare_records);
