@@ -1,0 +1,117 @@
+#!/usr/bin/env bats
+# Commands that fail, hang or misuse their pipes.
+# shellcheck disable=SC2016 # the commands are for zmr's shell to expand
+load common
+load programs
+
+@test "an exception shows command, host, file, status and traceback" {
+    echo 1 >good
+    echo x >bad
+    printf 'import sys\nfor line in sys.stdin: print(int(line))\n' >map.py
+    expect_failure 1 "exit status 1.*python3 map.py.*$(uname -n).*bad.*Traceback.*ValueError" \
+        run --map 'python3 map.py' --attempts 2 good bad
+    nothing_left
+}
+
+@test "a failure names the range of a split, or the partition" {
+    seq 1000 >in
+    expect_failure 1 'input: +in.*3000' run --map '! grep -qx 900' --split 1000 in
+    expect_failure 1 'reduce command.*partition 0.*oops' \
+        run --reduce 'echo oops >&2; exit 2' --partitions 1 in
+    expect_failure 1 'combine command.*status 2' run --combine 'exit 2' --reduce cat in
+}
+
+@test "a task is tried --attempts times" {
+    expect_failure 1 'status 3' run --map "echo \$mapreduce_task_attempt_id >>$PWD/log; exit 3" <<<x
+    [[ $(sed 's/.*_//' log | xargs) == '0 1 2 3' ]]
+}
+
+@test "a failed reduce runs again without new mapping" {
+    expect_output 'x\n' run --map "echo >>$PWD/maps; cat" --reduce "cat; ! mkdir $PWD/once" <<<x
+    [[ $(wc -l <maps) == 1 ]]
+}
+
+@test "grep without a match points to --ok-exit" {
+    printf 'x\ny\n' >in
+    expect_failure 1 '--ok-exit 1' run --map 'grep x' --split 2 in
+    expect_output 'x\n' run --map 'grep x' --split 2 --ok-exit 1 in
+    expect_output 'x\n' run --map 'grep x | cat' --split 2 --ok-exit 1 in
+}
+
+@test "a file that was not sent points to --file" {
+    echo x >table
+    script map <<<'cat table'
+    expect_failure 1 'No such file.*--file' run --map ./map <<<x
+    expect_failure 1 'not found.*\./NAME' run --map map <<<x
+    expect_failure 1 'chmod \+x' run --map ./table <<<x
+}
+
+@test "any stage of a pipeline can fail it" {
+    expect_failure 1 'status 3' run --map '(exit 3) | cat' <<<x
+    expect_failure 1 'status 3' run --map '(exit 3) | yes | head -1' <<<x
+    expect_failure 1 'status 3' run --map '(exit 3) | grep y' --ok-exit 1 <<<x
+    expect_failure 1 'status 3' run --map '(exit 3) | cat && echo more' <<<x
+    expect_failure 1 'status 3' run --map 'true | cat && (exit 3) | cat' <<<x
+    expect_failure 1 'status 3' run --map 'true | (exit 3) && echo more' <<<x
+    expect_failure 1 'SIGKILL' run --map 'sh -c "kill -9 \$\$" | cat' <<<x
+    expect_failure 1 'SIGTERM' run --map 'kill $$' <<<x
+    expect_output '' run --map 'grep y | cat || true' <<<x
+}
+
+@test "SIGPIPE and unread input are no failure" {
+    seq 1000000 >in
+    expect_output '1\n' run --map 'head -1' --split file in
+    expect_output '1\n' run --map 'cat | cat | head -1' --split file in
+    expect_output '1\nmore\n' run --map 'cat | head -1 && echo more' --split file in
+    expect_output '1\n' run --reduce 'head -1' --partitions 1 in
+    expect_output 'shut\n' run --map 'exec <&-; echo shut' --split file in
+}
+
+@test "a flood on stderr neither hangs nor floods the message" {
+    expect_output 'x\n' run --map 'head -c 50000000 /dev/zero >&2; cat' <<<x
+    expect_failure 1 'the end' run --attempts 1 --map 'seq 1000000 >&2; echo the end >&2; false' <<<x
+    (($(wc -c <"$BATS_TEST_TMPDIR/stderr") < 4000))
+}
+
+@test "a command may write much before it reads" {
+    seq 500000 >in
+    zmr run --map 'seq 500000; cat' --split file in | cmp - <(cat in in)
+}
+
+@test "--task-timeout ends a hung command and its children" {
+    expect_failure 1 'timed out after 0.3 s.*stderr: +waiting.*--task-timeout' \
+        run --map 'echo waiting >&2; sleep 987 & sleep 987' --task-timeout 0.3 --attempts 1 <<<x
+    wait_until no_process '^sleep 987'
+}
+
+@test "status lines and slow reading both count as progress" {
+    expect_output 'x\n' run --task-timeout 1 <<<x \
+        --map 'for i in 1 2 3 4 5 6; do echo reporter:status:$i >&2; sleep 0.25; done; cat'
+    expect_output 'done\n' run --task-timeout 1 < <(seq 6) \
+        --map 'while read -r _; do sleep 0.25; done; echo done'
+}
+
+@test "a background child neither hangs the job nor outlives it" {
+    expect_output 'x\n' run --map 'sleep 986 & cat' <<<x
+    wait_until no_process '^sleep 986'
+    expect_output 'late\n' run --map '(sleep 0.1; echo late) &' <<<x
+}
+
+@test "a command dies with a mapper that is killed" {
+    echo x >in
+    zmr run -m 1 --map "if mkdir $PWD/first; then sleep 985 | cat; fi; cat" in >out 3>&- &
+    wait_until has_process '^sleep 985'
+    kill -9 "$(job_processes '^[^ ]*zmr mapper')"
+    wait $!
+    [[ $(<out) == x ]]
+    wait_until no_process '^sleep 985'
+}
+
+@test "ending the job ends its commands" {
+    echo x >in
+    "$ZMR" run --reduce 'sleep 984; cat' in 3>&- &
+    wait_until has_process '^sleep 984'
+    kill $!
+    wait_until no_process '^sleep 984'
+    wait_until nothing_left
+}
