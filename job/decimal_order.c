@@ -1,5 +1,6 @@
 #include "job/decimal_order.h"
 
+#include "base/pack.h"
 #include "job/decimal_digits.h"
 
 /* First bytes, for numbers from zero up. The usual magnitudes lie between TINY and HUGE. */
@@ -9,16 +10,37 @@ enum { ORDER_MISSING = 0xff };
 /* Beyond any number that fits in a record. */
 enum { MAGNITUDE_MAX = 1 << 28 };
 
-static inline char *write_start(char *at, int64_t magnitude, uint64_t leading, uint64_t flip)
+enum { FIRST_BYTES = 4, SECOND_BYTES = 5, WRITTEN_BYTES_MAX = 32 };
+static const uint64_t second_limit = 10000000000;
+
+/* Spoils the padding after the bytes. */
+static inline char *write_bytes(char *at, uint64_t number, size_t size, uint64_t flip)
 {
+    number = htobe64((number << (64 - 8 * size)) ^ flip);
+    memcpy(at, &number, sizeof number);
+    return at + size;
+}
+
+/* `leading` is the first 19 digits, and `further` any after them. */
+static inline void append_parts(struct buffer *key, int64_t magnitude, uint64_t leading,
+                                const struct digits *further, uint64_t flip)
+{
+    size_t count = further ? digits_count(further) : 0;
+    char *at = buffer_reserve(key, count + WRITTEN_BYTES_MAX);
     int64_t first = CLAMP(ORDER_UNIT + magnitude, ORDER_TINY, ORDER_HUGE);
     *at++ = (char)((uint64_t)first ^ flip);
-    if (UNLIKELY(first == ORDER_TINY || first == ORDER_HUGE)) {
-        uint32_t biased = htobe32((uint32_t)((uint64_t)(magnitude + MAGNITUDE_MAX) ^ flip));
-        at = mempcpy(at, &biased, sizeof biased);
+    if (UNLIKELY(first == ORDER_TINY || first == ORDER_HUGE))
+        at = write_bytes(at, (uint64_t)(magnitude + MAGNITUDE_MAX), sizeof(uint32_t), flip);
+
+    bool more = leading % second_limit || count > SHORT_DIGITS_MAX;
+    at = write_bytes(at, leading / second_limit * 2 + more, FIRST_BYTES, flip);
+    if (more) {
+        at = write_bytes(at, leading % second_limit, SECOND_BYTES, flip);
+        for (size_t index = SHORT_DIGITS_MAX; index < count; index++)
+            *at++ = (char)(('0' + digits_at(further, index)) ^ flip);
+        *at++ = (char)flip;
     }
-    leading = htobe64(leading ^ flip);
-    return mempcpy(at, &leading, sizeof leading);
+    key->size = (size_t)(at - key->data);
 }
 
 static inline uint64_t flip_for(bool negative, bool descending)
@@ -35,20 +57,15 @@ static __attribute__((noinline)) void append_any(struct buffer *key, const struc
     }
     struct digits digits;
     digits_of(number, &digits);
-    size_t count = digits_count(&digits);
-    if (count == 0) {
+    if (digits_count(&digits) == 0) {
         buffer_append_byte(key, (char)ORDER_ZERO);
         return;
     }
-    uint64_t leading = 0, flip = flip_for(digits.negative, descending);
+    uint64_t leading = 0;
     for (size_t index = 0; index < SHORT_DIGITS_MAX; index++)
         leading = leading * 10 + digits_at(&digits, index);
-    char *at =
-        write_start(buffer_reserve(key, count + 16), digits_magnitude(&digits), leading, flip);
-    for (size_t index = SHORT_DIGITS_MAX; index < count; index++)
-        *at++ = (char)(('0' + digits_at(&digits, index)) ^ flip);
-    *at++ = (char)flip;
-    key->size = (size_t)(at - key->data);
+    append_parts(key, digits_magnitude(&digits), leading, &digits,
+                 flip_for(digits.negative, descending));
 }
 
 void decimal_order_append(struct buffer *key, const struct decimal *number, bool descending)
@@ -58,12 +75,21 @@ void decimal_order_append(struct buffer *key, const struct decimal *number, bool
         return;
     }
     uint64_t size = absolute(number->coefficient);
-    uint64_t flip = flip_for(number->coefficient < 0, descending);
     unsigned count = count_digits(size);
-    char *at = write_start(buffer_reserve(key, 16), (int64_t)count + number->exponent,
-                           size * powers_of_ten[SHORT_DIGITS_MAX - count], flip);
-    *at++ = (char)flip;
-    key->size = (size_t)(at - key->data);
+    append_parts(key, (int64_t)count + number->exponent,
+                 size * powers_of_ten[SHORT_DIGITS_MAX - count], NULL,
+                 flip_for(number->coefficient < 0, descending));
+}
+
+static uint64_t read_bytes(struct unpacker *from, size_t size, uint64_t flip)
+{
+    if (from->rest.size < size) {
+        from->failed = true;
+        return 0;
+    }
+    uint64_t number = (load_be64(from->rest.data) ^ flip) >> (64 - 8 * size);
+    from->rest = bytes_after(from->rest, size);
+    return number;
 }
 
 static bool read_long(uint64_t leading, struct bytes further, int64_t magnitude, uint8_t flip,
@@ -85,18 +111,18 @@ bool decimal_order_read(struct bytes key, struct decimal *number, struct buffer 
     if (key.size <= 1)
         return key.size == 1 && (uint8_t)key.data[0] == ORDER_ZERO;
     uint64_t flip = flip_for((uint8_t)key.data[0] < ORDER_ZERO, false);
-    uint8_t first = (uint8_t)((uint8_t)key.data[0] ^ flip);
-    size_t start = first == ORDER_TINY || first == ORDER_HUGE ? 5 : 1;
-    if (key.size < start + 9)
+    struct unpacker from = {.rest = key};
+    int64_t first = (int64_t)read_bytes(&from, 1, flip), magnitude = first - ORDER_UNIT;
+    bool far = first == ORDER_TINY || first == ORDER_HUGE;
+    if (far)
+        magnitude = (int64_t)read_bytes(&from, sizeof(uint32_t), flip) - MAGNITUDE_MAX;
+    uint64_t start = read_bytes(&from, FIRST_BYTES, flip);
+    uint64_t leading =
+        start / 2 * second_limit + (start % 2 ? read_bytes(&from, SECOND_BYTES, flip) : 0);
+    if (from.failed || magnitude > MAGNITUDE_MAX || (from.rest.size > 0) != start % 2)
         return false;
-    int64_t magnitude = start == 1
-                            ? first - ORDER_UNIT
-                            : (int64_t)((load_be64(key.data + 1) ^ flip) >> 32) - MAGNITUDE_MAX;
-    if (magnitude > MAGNITUDE_MAX)
-        return false;
-    uint64_t leading = load_be64(key.data + start) ^ flip;
-    struct bytes further = {key.data + start + 8, key.size - start - 9};
-    if (start > 1 || further.size || leading % 10)
+    struct bytes further = {from.rest.data, from.rest.size - start % 2};
+    if (far || further.size || leading % 10)
         return read_long(leading, further, magnitude, (uint8_t)flip, number, scratch);
 
     int32_t exponent = (int32_t)magnitude - SHORT_DIGITS_MAX + 1;

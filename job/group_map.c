@@ -24,34 +24,51 @@ struct group_mapper {
     struct buffer value_text, packed;
 };
 
+static void pack_state(struct group_mapper *mapper, struct record *record)
+{
+    aggregates_pack(&mapper->aggregates, record->value, &mapper->packed);
+}
+
+static void pack_value(struct group_mapper *mapper, struct record *record)
+{
+    if (record->value_size)
+        pack_number(&mapper->packed, *state_count(record->value, 0));
+}
+
+/* Packs several values before it copies any, since reading what was just written byte by byte
+ * stalls the processor. */
+static inline bool write_packed(struct group_mapper *mapper, struct record *const *records,
+                                size_t count, void (*pack)(struct group_mapper *, struct record *),
+                                struct error *error)
+{
+    enum { AT_ONCE = 32 };
+    for (size_t first = 0; first < count; first += AT_ONCE) {
+        size_t size = MIN(count - first, AT_ONCE), starts[AT_ONCE + 1];
+        buffer_reserve(&mapper->packed, 1);
+        starts[0] = mapper->packed.size = 0;
+        for (size_t at = 0; at < size; at++) {
+            pack(mapper, records[first + at]);
+            starts[at + 1] = mapper->packed.size;
+        }
+        for (size_t at = 0; at < size; at++) {
+            struct bytes value = {mapper->packed.data + starts[at], starts[at + 1] - starts[at]};
+            if (!run_write(mapper->context->output, record_key(records[first + at]), value, error))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool write_states(void *context, struct record *const *records, size_t count,
                          struct error *error)
 {
-    struct group_mapper *mapper = context;
-    for (size_t at = 0; at < count; at++) {
-        mapper->packed.size = 0;
-        aggregates_pack(&mapper->aggregates, records[at]->value, &mapper->packed);
-        if (!run_write(mapper->context->output, record_key(records[at]),
-                       buffer_bytes(&mapper->packed), error))
-            return false;
-    }
-    return true;
+    return write_packed(context, records, count, pack_state, error);
 }
 
 static bool write_values(void *context, struct record *const *records, size_t count,
                          struct error *error)
 {
-    struct group_mapper *mapper = context;
-    char packed[VARINT_BYTES_MAX + PADDING_BYTES] = {0};
-    for (size_t at = 0; at < count; at++) {
-        struct record *record = records[at];
-        char *end =
-            record->value_size ? varint_write(packed, *state_count(record->value, 0)) : packed;
-        if (!run_write(mapper->context->output, record_key(record),
-                       (struct bytes){packed, (size_t)(end - packed)}, error))
-            return false;
-    }
-    return true;
+    return write_packed(context, records, count, pack_value, error);
 }
 
 static uint32_t partition_by_group(void *context, struct bytes key)
@@ -96,13 +113,15 @@ static bool add_to_states(struct group_mapper *mapper, const struct key_batch *k
            drain_table(mapper, table, error);
 }
 
-/* Fills `value_keys`, and returns their count. A missing number gives no key. */
-static size_t join_values(struct group_mapper *mapper, const struct key_batch *keys, size_t index)
+/* Fills `value_keys` from the keys from *next on, and returns their count. A missing number gives
+ * no key. It may stop early, since every word of a line can bring the same long value. */
+static size_t join_values(struct group_mapper *mapper, const struct key_batch *keys, size_t index,
+                          size_t *next)
 {
     const struct series *series = &mapper->aggregates.series[index];
     struct buffer *text = &mapper->value_text;
-    size_t count = text->size = 0;
-    for (size_t at = 0; at < keys->count; at++) {
+    size_t count = text->size = 0, at = *next;
+    for (; at < keys->count && text->size < MIB; at++) {
         size_t row = keys->rows ? keys->rows[at] : at, start = text->size;
         buffer_append_padded(text, keys->keys[at]);
         buffer_append_byte(text, (char)index);
@@ -118,9 +137,10 @@ static size_t join_values(struct group_mapper *mapper, const struct key_batch *k
         }
         mapper->value_keys[count++].size = text->size - start;
     }
-    const char *next = text->data;
-    for (size_t at = 0; at < count; next += mapper->value_keys[at++].size)
-        mapper->value_keys[at].data = next;
+    *next = at;
+    const char *key = text->data;
+    for (at = 0; at < count; key += mapper->value_keys[at++].size)
+        mapper->value_keys[at].data = key;
     return count;
 }
 
@@ -129,11 +149,15 @@ static bool add_to_series(struct group_mapper *mapper, const struct key_batch *k
 {
     struct table *table = &mapper->values;
     bool counted = mapper->aggregates.series[index].numeric;
-    size_t count = join_values(mapper, keys, index);
-    table_find(table, mapper->value_keys, count, counted ? sizeof(uint64_t) : 0, mapper->found);
-    for (size_t at = 0; counted && at < count; at++)
-        ++*state_count(table_record(table, mapper->found[at])->value, 0);
-    return !table_is_full(table, 0) || drain_table(mapper, table, error);
+    for (size_t next = 0; next < keys->count;) {
+        size_t count = join_values(mapper, keys, index, &next);
+        table_find(table, mapper->value_keys, count, counted ? sizeof(uint64_t) : 0, mapper->found);
+        for (size_t at = 0; counted && at < count; at++)
+            ++*state_count(table_record(table, mapper->found[at])->value, 0);
+        if (table_is_full(table, 0) && !drain_table(mapper, table, error))
+            return false;
+    }
+    return true;
 }
 
 /* Numbers are checked by key, so that a line where -e or -w finds none is never bad. */

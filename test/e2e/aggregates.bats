@@ -84,6 +84,11 @@ reference() {
         group -f 1 --distinct 2 --median 2 --percentile 99:2 -m 1 -r 1 --memory 96M in
 }
 
+@test "every word of a line can bring the same long value" {
+    printf '%s;%0100000d\n' "$(seq 100 199 | xargs)" 1 "$(seq 100 199 | xargs)" 2 >in
+    zmr group -d ';' -f 1 -w --distinct 2 --median 2 in | cmp - <(seq -f $'%g\t2\t1.5' 100 199)
+}
+
 @test "wide sums of many keys spill" {
     seq 150000 | awk '{ print $1, "1e40"; print $1, $1 }' >in
     seq 150000 | awk '{ printf "%d\t1%040d\n", $1, $1 }' | sort >expected
