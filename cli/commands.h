@@ -23,8 +23,9 @@ int worker_main(void);
 /* `zmr mapper --join HOST:PORT`: keeps workers of that role going, for one job after another. */
 int join_main(enum role role, const char *coordinator, const struct host_options *options);
 
-/* `zmr host`: what ssh and srun start on each host. It takes its orders on stdin. */
-int host_main(void);
+/* `zmr host`: what ssh and srun start on each host. It takes its orders on stdin.
+ * `zmr host BUILD` only tells by its exit status whether it is that build. */
+int host_main(const char *build);
 
 /* `path` may be NULL for the default. */
 int keygen_main(const char *path);

@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/random.h"
+#include "cli/launch/self.h"
 
 enum { TURN_MS = 100, RESTART_INTERVAL_MS = 20 };
 
@@ -49,14 +50,12 @@ static bool fill(const struct crew *crew, struct seat *seat, struct error *error
     if (!pipe_create(ends, error))
         return false;
     struct process_plan process = {
-        .program = "/proc/self/exe",
-        .arguments = (const char *[]){"zmr", role_name(seat->role), "--supervised", NULL},
         .input = ends[0],
         .output = STDERR_FILENO, /* what a C job prints is no part of the result */
         .errors = STDERR_FILENO,
         .own_group = true,
     };
-    pid_t pid = process_start(&process, error);
+    pid_t pid = self_start(role_name(seat->role), "--supervised", process, error);
     close(ends[0]);
     if (pid < 0) {
         close(ends[1]);

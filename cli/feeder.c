@@ -1,6 +1,7 @@
 #include "cli/feeder.h"
 
 #include "base/process.h"
+#include "input/piece.h"
 
 bool inputs_check(const struct job_options *options, uint64_t *bytes, struct error *error)
 {
@@ -22,41 +23,92 @@ static bool report_no_files(const struct job_options *options, struct error *err
                                         : "; names that start with a dot need --hidden");
 }
 
-bool inputs_plan(const struct job_options *options, const char *folder, planner_output *output,
-                 void *context, struct error *error)
+void input_walk_init(struct input_walk *walk, const struct job_options *options, const char *folder,
+                     planner_output *output, void *context)
 {
-    struct planner_settings settings = options->planning;
-    settings.folder = folder;
+    struct planner_settings *settings = &walk->settings;
+    *settings = options->planning;
+    settings->folder = folder;
     const char *own_paths[] = {folder, options->output.path, options->report};
     for (size_t i = 0; i < COUNT_OF(own_paths); i++)
         if (own_paths[i])
-            ARRAY_PUSH(settings.own_paths, own_paths[i]);
+            ARRAY_PUSH(settings->own_paths, own_paths[i]);
     if (!options->output.path) /* it may be a file in a folder that is read */
-        ARRAY_PUSH(settings.own_paths, "/dev/stdout");
+        ARRAY_PUSH(settings->own_paths, "/dev/stdout");
+    walk->planner = planner_create(settings, &options->spec.input, output, context);
+}
 
-    struct planner *planner = planner_create(&settings, &options->spec.input, output, context);
+void input_walk_finish(struct input_walk *walk)
+{
+    planner_destroy(walk->planner);
+    free(walk->settings.own_paths.items);
+}
+
+bool inputs_plan(const struct job_options *options, const char *folder, planner_output *output,
+                 void *context, struct error *error)
+{
+    struct input_walk walk;
+    input_walk_init(&walk, options, folder, output, context);
     bool ok = true;
     ARRAY_EACH (input, options->inputs)
-        ok = ok && planner_add(planner, input->path, input->program, error);
-    ok = ok && planner_flush(planner, error) &&
-         (planner_file_count(planner) > 0 || report_no_files(options, error));
-    planner_destroy(planner);
-    free(settings.own_paths.items);
+        ok = ok && planner_add(walk.planner, input->path, input->program, error);
+    ok = ok && planner_flush(walk.planner, error) &&
+         (planner_file_count(walk.planner) > 0 || report_no_files(options, error));
+    input_walk_finish(&walk);
     return ok;
+}
+
+/* A pipe is on no shared file system, and a file that came as a descriptor need not be. */
+static bool are_plain_paths(struct bytes pieces)
+{
+    struct unpacker from = {.rest = pieces};
+    for (struct piece piece; unpack_more(&from) && piece_unpack(&from, &piece);)
+        if (piece.spooled || strcmp(piece.name, "stdin") == 0 ||
+            strcmp(piece.name, "/dev/stdin") == 0 ||
+            strncmp(piece.name, "/dev/fd/", strlen("/dev/fd/")) == 0)
+            return false;
+    return true;
 }
 
 static bool add_task(void *context, struct bytes pieces, uint64_t input_bytes, struct error *error)
 {
     struct feeder *feeder = context;
-    struct task_plan plan = {.site = SITE_COORDINATOR, .bytes = input_bytes};
+    struct task_plan plan = {
+        .site = feeder->site,
+        .shared = feeder->site == SITE_COORDINATOR && feeder->options->cluster.shared &&
+                  are_plain_paths(pieces),
+        .bytes = input_bytes,
+    };
     return intake_add(feeder->intake, plan, pieces, error);
+}
+
+/* Every host plans its own inputs meanwhile; only the numbering of tasks goes in turn. */
+static bool plan_in_order(struct feeder *feeder, struct planner *planner, struct error *error)
+{
+    uint64_t remote_files = 0;
+    ARRAY_EACH (input, feeder->sites->inputs) {
+        if (input->site != feeder->site && !planner_flush(planner, error))
+            return false;
+        feeder->site = input->site;
+        if (!(input->site == SITE_COORDINATOR
+                  ? planner_add(planner, input->argument.path, input->argument.program, error)
+                  : launch_take_input(feeder->launch, input->site, add_task, feeder, &remote_files,
+                                      error)))
+            return false;
+    }
+    return planner_flush(planner, error) && (planner_file_count(planner) + remote_files > 0 ||
+                                             report_no_files(feeder->options, error));
 }
 
 static void *feed(void *opaque)
 {
     struct feeder *feeder = opaque;
+    struct input_walk walk;
+    input_walk_init(&walk, feeder->options, feeder->folder, add_task, feeder);
     struct error error;
-    if (inputs_plan(feeder->options, feeder->folder, add_task, feeder, &error))
+    bool ok = plan_in_order(feeder, walk.planner, &error);
+    input_walk_finish(&walk);
+    if (ok)
         intake_end(feeder->intake);
     else
         intake_fail(feeder->intake, &error);

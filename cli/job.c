@@ -5,9 +5,12 @@
 
 #include "base/cleanup.h"
 #include "base/files.h"
+#include "base/random.h"
 #include "cli/commands.h"
 #include "cli/crew.h"
 #include "cli/feeder.h"
+#include "cli/launch/key.h"
+#include "cli/launch/route.h"
 #include "cli/monitor.h"
 #include "cli/preview.h"
 #include "cli/result.h"
@@ -15,6 +18,8 @@
 
 struct job {
     const struct job_options *options;
+    struct sites sites;
+    uint64_t local_bytes; /* of input */
     struct crew_plan local;
     char *folder;
     struct buffer bundle; /* a packed piece */
@@ -23,6 +28,7 @@ struct job {
     struct intake *intake;
     struct coordinator *coordinator;
     struct crew *crew;
+    struct launch *launch;
     struct feeder feeder;
     bool feeding;
 };
@@ -50,17 +56,54 @@ static bool pack_bundle(struct job *job, struct error *error)
     return ok;
 }
 
+/* Sets the network, and the port if --listen names it, in the config of the local workers. */
+static bool plan_network(struct job *job, struct error *error)
+{
+    const struct job_options *options = job->options;
+    struct worker_config *config = &job->local.config;
+    struct network *network = &config->network;
+    network->tcp = options->cluster.listen || job->sites.hosts.count > 0;
+    if (!network->tcp)
+        return true;
+    network->port_low = options->host.port_low;
+    network->port_high = options->host.port_high;
+    if (!options->cluster.listen)
+        random_fill(network->secret, SECRET_BYTES);
+    else if (!route_parse(options->cluster.listen, &config->coordinator, error) ||
+             !route_resolve_own(config->coordinator.host, network->bind_to, error))
+        return error_prefix(error, "--listen");
+    else if (!key_read(options->host.key_file, network->secret, error))
+        return false;
+    memcpy(config->advertise, network->bind_to, HOST_NAME_BYTES);
+    snprintf(config->coordinator.host, HOST_NAME_BYTES, "%s",
+             *network->bind_to ? network->bind_to : "127.0.0.1");
+    return true;
+}
+
+static bool plan_local_crew(struct job *job, struct error *error)
+{
+    const struct job_options *options = job->options;
+    const struct cluster_options *cluster = &options->cluster;
+    struct job_options here = sites_options_at(&job->sites, SITE_COORDINATOR, options);
+    bool ok = inputs_check(&here, &job->local_bytes, error);
+    free(here.inputs.items);
+    if (options->planning.cost == TASK_COST_PROGRAM || options->planning.split != SPLIT_ADAPTIVE)
+        job->local_bytes = INPUT_SIZE_UNKNOWN; /* the size says little about the work */
+    if (cluster->listen) {
+        here.host.mappers = MAX(here.host.mappers, 0);
+        here.host.reducers = MAX(here.host.reducers, 0);
+    } else if (cluster->hosts.count > 0 || cluster->slurm || here.inputs.count == 0) {
+        here.host.mappers = here.host.reducers = 0;
+    }
+    return ok && crew_plan_size(&job->local, &here.host, job->local_bytes, 1, error);
+}
+
 /* Whatever can be refused is, before any work starts. */
 static bool prepare(struct job *job, struct error *error)
 {
     const struct job_options *options = job->options;
-    uint64_t input_bytes;
-    if (!inputs_check(options, &input_bytes, error))
-        return false;
-    if (options->planning.cost == TASK_COST_PROGRAM || options->planning.split != SPLIT_ADAPTIVE)
-        input_bytes = INPUT_SIZE_UNKNOWN; /* the size says little about the work */
-    return crew_plan_size(&job->local, &options->host, input_bytes, 1, error) &&
-           (job->output = output_create(&options->output, error)) &&
+    return sites_init(&job->sites, options, error) && plan_network(job, error) &&
+           plan_local_crew(job, error) && (job->output = output_create(&options->output, error)) &&
            (job->monitor = monitor_create(options, error)) && make_folder(job, error) &&
            pack_bundle(job, error);
 }
@@ -76,38 +119,68 @@ static size_t result_memory(const struct job *job)
     return working_memory(job->local.config.memory) / 2;
 }
 
+static bool has_local_crew(const struct job *job)
+{
+    return job->local.counts[ROLE_MAPPER] + job->local.counts[ROLE_REDUCER] > 0;
+}
+
+static bool start_workers(struct job *job, struct error *error)
+{
+    struct worker_config *config = &job->local.config;
+    config->coordinator.port = coordinator_port(job->coordinator);
+    snprintf(config->folder, sizeof config->folder, "%s", job->folder);
+    job->local.timeout_ms = job->options->worker_timeout_ms;
+    job->local.fail = fail_intake;
+    job->local.context = job->intake;
+    struct launch_plan hosts = {
+        .options = job->options,
+        .sites = &job->sites,
+        .network = config->network,
+        .port = config->coordinator.port,
+        .common_bytes = job->local_bytes,
+        .intake = job->intake,
+    };
+    return (job->sites.hosts.count == 0 || (job->launch = launch_start(&hosts, error))) &&
+           (!has_local_crew(job) || (job->crew = crew_start(&job->local, error)));
+}
+
 static bool start(struct job *job, struct error *error)
 {
     const struct job_options *options = job->options;
     job->intake = intake_create(job->folder);
     struct coordinator_plan plan = {
         .spec = &options->spec,
+        .network = job->local.config.network,
+        .port = job->local.config.coordinator.port,
         .folder = job->folder,
         .memory = result_memory(job),
         .intake = job->intake,
         .observer = monitor_observer(job->monitor),
         .bundle = buffer_bytes(&job->bundle),
+        .host = bytes_of(job->local.config.host),
         .attempts = options->attempts,
+        .hosts = (uint32_t)job->sites.hosts.count,
         .timeout_ms = options->worker_timeout_ms,
-        .local_crew = true,
+        .local_crew = has_local_crew(job),
+        .open = options->cluster.listen != NULL,
     };
-    if (!(job->coordinator = coordinator_create(&plan, error)))
+    if (!(job->coordinator = coordinator_create(&plan, error)) || !start_workers(job, error))
         return false;
-
-    job->local.config.coordinator.port = coordinator_port(job->coordinator);
-    snprintf(job->local.config.folder, sizeof job->local.config.folder, "%s", job->folder);
-    job->local.timeout_ms = options->worker_timeout_ms;
-    job->local.fail = fail_intake;
-    job->local.context = job->intake;
-    job->feeder = (struct feeder){.options = options, .folder = job->folder, .intake = job->intake};
-    return (job->crew = crew_start(&job->local, error)) &&
-           (job->feeding = feeder_start(&job->feeder, error));
+    job->feeder = (struct feeder){
+        .options = options,
+        .folder = job->folder,
+        .sites = &job->sites,
+        .launch = job->launch,
+        .intake = job->intake,
+    };
+    return job->feeding = feeder_start(&job->feeder, error);
 }
 
 static bool run(struct job *job, struct error *error)
 {
     bool ok = coordinator_run(job->coordinator, error);
     crew_dismiss(job->crew);
+    launch_dismiss(job->launch);
     if (!ok)
         return false;
     pthread_join(job->feeder.thread, NULL);
@@ -141,6 +214,7 @@ static void finish(struct job *job)
 {
     coordinator_destroy(job->coordinator);
     crew_destroy(job->crew);
+    launch_destroy(job->launch);
     if (job->intake)
         intake_destroy(job->intake);
     if (job->monitor)
@@ -149,15 +223,26 @@ static void finish(struct job *job)
     cleanup_now(job->folder);
     free(job->folder);
     buffer_finish(&job->bundle);
+    sites_finish(&job->sites);
+}
+
+static bool preview_here(struct job *job, struct buffer *text, struct error *error)
+{
+    struct job_options here = sites_options_at(&job->sites, SITE_COORDINATOR, job->options);
+    bool ok = inputs_check(&here, &job->local_bytes, error) && make_folder(job, error) &&
+              preview_job(&here, job->folder, text, error);
+    free(here.inputs.items);
+    return ok;
 }
 
 static int preview(struct job *job)
 {
     struct error error;
     struct buffer text = {0};
-    uint64_t input_bytes;
-    bool ok = inputs_check(job->options, &input_bytes, &error) && make_folder(job, &error) &&
-              preview_job(job->options, job->folder, &text, &error);
+    bool ok = sites_init(&job->sites, job->options, &error) &&
+              (job->sites.inputs.items[0].site == SITE_COORDINATOR
+                   ? preview_here(job, &text, &error)
+                   : launch_preview(job->options, &job->sites, &text, &error));
     int status = ok ? print_result(buffer_bytes(&text)) : exit_status_of(&error);
     buffer_finish(&text);
     return status;

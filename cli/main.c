@@ -76,6 +76,31 @@ static int start_job(const struct arguments *arguments, char *const *words)
     return status;
 }
 
+static int start_workers(const struct arguments *arguments)
+{
+    struct host_options options;
+    struct error error;
+    if (!host_options_init(&options, arguments, &error))
+        return exit_status_of(&error);
+    const struct argument *join = arguments_find(arguments, FLAG_JOIN);
+    ARRAY_EACH (argument, arguments->list) {
+        if (!argument->flag) {
+            notice("a worker takes no path, only flags; did you mean --join %s?", argument->value);
+            return EXIT_USAGE;
+        }
+    }
+    return join_main(arguments->command->id == COMMAND_MAPPER ? ROLE_MAPPER : ROLE_REDUCER,
+                     join ? join->value : NULL, &options);
+}
+
+static int start_keygen(const struct arguments *arguments)
+{
+    if (arguments->list.count < 2)
+        return keygen_main(arguments->list.count ? arguments->list.items[0].value : NULL);
+    notice("keygen writes one file; copy that to the other places");
+    return EXIT_USAGE;
+}
+
 static int dispatch(const struct arguments *arguments, char *const *words)
 {
     const struct argument *help = arguments_find(arguments, FLAG_HELP);
@@ -85,6 +110,10 @@ static int dispatch(const struct arguments *arguments, char *const *words)
         return print_version();
     if (arguments->command->id == COMMAND_BENCH)
         return bench_main(arguments);
+    if (arguments->command->id & COMMANDS_WORKER)
+        return start_workers(arguments);
+    if (arguments->command->id == COMMAND_KEYGEN)
+        return start_keygen(arguments);
     return start_job(arguments, words);
 }
 
@@ -118,6 +147,8 @@ int main(int argc, char **argv)
     }
     if ((is(argv[1], "mapper") || is(argv[1], "reducer")) && is(argv[2], "--supervised"))
         return worker_main();
+    if (is(argv[1], "host"))
+        return host_main(argv[2]);
     if (is(argv[1], "--version") || is(argv[1], "-V"))
         return print_version();
     if (is(argv[1], "--help") || is(argv[1], "-h") || is(argv[1], "help"))

@@ -15,6 +15,7 @@ cli_sources += files(
   'write_behind.c',
 )
 subdir('bench')
+subdir('launch')
 subdir('report')
 cli_sources += files(
   'compressor.c',

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
+#include "proto/courier.h"
 
 /* So that a flood on one socket starves neither the others nor the deadlines. */
 enum { FRAMES_PER_TURN = 256, TURN_MS = 50 };
@@ -13,6 +14,7 @@ struct coordinator {
     struct transport *transport;
     struct socket *broadcast, *control, *sink;
     ARRAY(struct socket *) workers; /* each connected when first needed */
+    struct courier *courier;        /* if workers may be on other hosts */
     struct scheduler *scheduler;
     struct depot *results;
     struct buffer pieces;
@@ -87,6 +89,20 @@ static bool bind_broadcast(struct coordinator *coordinator, struct error *error)
     }
 }
 
+static bool read_task(void *intake, uint64_t task, struct buffer *pieces, struct error *error)
+{
+    return intake_read(intake, task, pieces, error);
+}
+
+static bool start_courier(struct coordinator *coordinator, struct scheduler_rules *rules,
+                          struct error *error)
+{
+    struct courier_plan plan = {coordinator->transport, rules->job, rules->bundle, read_task,
+                                coordinator->plan.intake};
+    return !coordinator->plan.network.tcp ||
+           (coordinator->courier = courier_start(&plan, &rules->courier_port, error));
+}
+
 static bool bind_sockets(struct coordinator *coordinator, struct scheduler_rules *rules,
                          struct error *error)
 {
@@ -94,7 +110,8 @@ static bool bind_sockets(struct coordinator *coordinator, struct scheduler_rules
     return bind_broadcast(coordinator, error) &&
            (coordinator->control =
                 socket_bind(transport, SOCKET_CONTROL, &rules->control_port, error)) &&
-           (coordinator->sink = socket_bind(transport, SOCKET_BULK, &rules->sink_port, error));
+           (coordinator->sink = socket_bind(transport, SOCKET_BULK, &rules->sink_port, error)) &&
+           start_courier(coordinator, rules, error);
 }
 
 struct coordinator *coordinator_create(const struct coordinator_plan *plan, struct error *error)
@@ -105,6 +122,7 @@ struct coordinator *coordinator_create(const struct coordinator_plan *plan, stru
         .job = random_id() | 1,
         .settings = buffer_bytes(&plan->spec->settings),
         .bundle = plan->bundle,
+        .host = plan->host,
         .partitions = job_kind_of(plan->spec)->partitions(plan->spec),
         .attempts = plan->attempts,
         .timeout_ms = plan->timeout_ms,
@@ -137,6 +155,8 @@ static void close_sockets(struct coordinator *coordinator)
     ARRAY_EACH (socket, coordinator->workers)
         socket_close(*socket);
     coordinator->workers.count = 0;
+    courier_destroy(coordinator->courier);
+    coordinator->courier = NULL;
     socket_close(coordinator->broadcast);
     socket_close(coordinator->control);
     socket_close(coordinator->sink);

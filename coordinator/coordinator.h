@@ -14,7 +14,7 @@ struct coordinator_plan {
     struct observer observer;
 
     /* As in struct scheduler_rules. */
-    struct bytes bundle;
+    struct bytes bundle, host;
     uint32_t attempts, hosts;
     int64_t timeout_ms;
     bool local_crew, open;

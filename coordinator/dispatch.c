@@ -148,6 +148,7 @@ static void assign(struct scheduler *scheduler, struct worker_record *worker, ui
         .alone = alone,
         .remote =
             worker->role == ROLE_MAPPER && worker->site != task->plan.site && !task->plan.shared,
+        .site = task->plan.site,
         .body = body_of(scheduler, number),
     };
     scheduler_order(scheduler, worker, order);

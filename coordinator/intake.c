@@ -4,12 +4,18 @@
 
 #define PIECES_IN_MEMORY (4 * MIB)
 
+struct loss {
+    uint32_t site;
+    char *why;
+};
+
 struct intake {
     pthread_mutex_t lock;
     int news_fd;
     struct store pieces;
     ARRAY(uint64_t) ends; /* of each task's pieces in the store */
     ARRAY(struct task_plan) undelivered;
+    ARRAY(struct loss) losses;
     bool end_due, failed;
     struct error failure;
 };
@@ -29,6 +35,9 @@ void intake_destroy(struct intake *intake)
     store_finish(&intake->pieces);
     free(intake->ends.items);
     free(intake->undelivered.items);
+    ARRAY_EACH (loss, intake->losses)
+        free(loss->why);
+    free(intake->losses.items);
     free(intake);
 }
 
@@ -67,6 +76,14 @@ void intake_fail(struct intake *intake, const struct error *failure)
     pthread_mutex_unlock(&intake->lock);
 }
 
+void intake_lose_site(struct intake *intake, uint32_t site, const char *why)
+{
+    pthread_mutex_lock(&intake->lock);
+    ARRAY_PUSH(intake->losses, (struct loss){site, text_copy(bytes_of(why))});
+    wakeup_raise(intake->news_fd);
+    pthread_mutex_unlock(&intake->lock);
+}
+
 int intake_fd(const struct intake *intake)
 {
     return intake->news_fd;
@@ -78,6 +95,8 @@ void intake_deliver(struct intake *intake, struct scheduler *scheduler)
     wakeup_clear(intake->news_fd);
     __typeof__(intake->undelivered) plans = intake->undelivered;
     intake->undelivered = (__typeof__(plans)){0};
+    __typeof__(intake->losses) losses = intake->losses;
+    intake->losses = (__typeof__(losses)){0};
     bool ended = intake->end_due, failed = intake->failed;
     intake->end_due = false;
     pthread_mutex_unlock(&intake->lock);
@@ -88,6 +107,11 @@ void intake_deliver(struct intake *intake, struct scheduler *scheduler)
         scheduler_add_task(scheduler, *plan);
     if (ended)
         scheduler_end_input(scheduler);
+    ARRAY_EACH (loss, losses) {
+        scheduler_lose_site(scheduler, loss->site, loss->why);
+        free(loss->why);
+    }
+    free(losses.items);
     free(plans.items);
 }
 

@@ -16,6 +16,9 @@ void intake_end(struct intake *intake);
 /* Fails the job, at any time. */
 void intake_fail(struct intake *intake, const struct error *failure);
 
+/* As scheduler_lose_site(). */
+void intake_lose_site(struct intake *intake, uint32_t site, const char *why);
+
 /* Readable when intake_deliver() has something for the scheduler. */
 int intake_fd(const struct intake *intake);
 void intake_deliver(struct intake *intake, struct scheduler *scheduler);

@@ -130,6 +130,8 @@ static void admit(struct scheduler *scheduler, const struct message *hello, cons
                         .seat = worker->seat,
                         .incarnation = worker->incarnation,
                         .timeout_ms = (uint64_t)scheduler->rules.timeout_ms,
+                        .bulk_port = scheduler->rules.courier_port,
+                        .host = scheduler->rules.host,
                         .bundle = scheduler->rules.bundle,
                         .body = scheduler->rules.settings,
                     });
@@ -209,6 +211,25 @@ static void warn(const struct scheduler *scheduler, const char *text)
     trace(scheduler, NULL, (struct trace_event){TRACE_WARNING, .text = bytes_of(text)});
 }
 
+void scheduler_lose_site(struct scheduler *scheduler, uint32_t number, const char *why)
+{
+    struct site *site = &scheduler->sites.items[number];
+    if (!site->heard)
+        scheduler_give_up(scheduler, "%s", why);
+    if (scheduler_is_over(scheduler))
+        return;
+    warn(scheduler, why);
+    site->gone = true;
+    site->reducers_started = 0;
+    site->deserted_ms = scheduler->now_ms;
+    ARRAY_EACH (worker, scheduler->workers)
+        if ((*worker)->site == number && !(*worker)->lost && !scheduler_is_over(scheduler))
+            lose(scheduler, *worker, "was lost with its host");
+    for (enum role role = 0; role < ROLES; role++)
+        if (scheduler->live[role] == 0)
+            scheduler->deserted_ms[role] = scheduler->now_ms;
+}
+
 /* It keeps saying hello, so it has never had our answer. */
 static void report_unreachable(struct scheduler *scheduler, const struct worker_record *worker)
 {
@@ -242,7 +263,7 @@ static void check_sites(struct scheduler *scheduler, int64_t limit_ms)
         struct site *site = &scheduler->sites.items[number];
         uint32_t first = dispatch_next_task(scheduler, &site->queue);
         if (site->live[ROLE_MAPPER] > 0 || !site->deserted_ms || first == NO_TASK ||
-            scheduler->now_ms - site->deserted_ms <= limit_ms)
+            (!site->gone && scheduler->now_ms - site->deserted_ms <= limit_ms))
             continue;
         const char *host = "";
         ARRAY_EACH (worker, scheduler->workers)

@@ -12,7 +12,8 @@ struct scheduler_rules {
     uint32_t partitions;           /* 0 means one for each reducer */
     uint32_t attempts;
     int64_t timeout_ms;
-    uint32_t control_port, sink_port;
+    uint32_t control_port, sink_port, courier_port;
+    struct bytes host; /* this one's name */
 
     bool local_crew; /* workers were started at SITE_COORDINATOR */
     uint32_t hosts;  /* and at this many sites from SITE_FIRST_HOST */
@@ -65,6 +66,10 @@ void scheduler_greet(struct scheduler *scheduler);
 
 /* A frame has reached the sink. `receipt` is NULL unless the sink's depot gave one. */
 void scheduler_sink(struct scheduler *scheduler, const struct receipt *receipt);
+
+/* A host's workers have ended, and none will replace them. If none of them ever joined, that fails
+ * the job. */
+void scheduler_lose_site(struct scheduler *scheduler, uint32_t number, const char *why);
 
 void scheduler_fail(struct scheduler *scheduler, const struct error *failure);
 

@@ -46,7 +46,6 @@ struct records *records_create(const struct job_context *context, struct records
     records->output = output;
     records->filters = filters;
     records->batch.columns = allocate(context->spec->fields.count, sizeof *records->batch.columns);
-    buffer_append(&records->host, bytes_of(context->host));
     return records;
 }
 
@@ -143,6 +142,9 @@ static bool begin_piece(struct records *records, struct reader *reader, struct e
                      spec->fields.count == 0 && spec->filters.count == 0;
     records->file.size = 0;
     buffer_append(&records->file, bytes_of(name));
+    const char *input_host = records->context->input_host;
+    records->host.size = 0;
+    buffer_append(&records->host, bytes_of(input_host ? input_host : records->context->host));
     records->count = 0;
     return records->format->begin_piece(*cutter, &file_format, is_mapped(records) ? NULL : reader,
                                         error);

@@ -162,6 +162,8 @@ void member_receive(struct member *member, struct bytes frame, int64_t now_ms)
         member->timeout_ms = (int64_t)message.timeout_ms;
         buffer_append(&member->settings, message.body);
         buffer_append(&member->bundle, message.bundle);
+        member->courier_port = (uint32_t)message.bulk_port;
+        memcpy(member->coordinator_host, message.host.data, message.host.size);
         member->next_beat_ms = now_ms + beat_interval_ms(member->timeout_ms);
     }
     if (member->welcomed && message.type != MESSAGE_SNAPSHOT &&

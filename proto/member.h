@@ -58,6 +58,8 @@ struct member {
     bool welcomed;
     int64_t timeout_ms;
     struct buffer settings, bundle;
+    uint32_t courier_port;
+    char coordinator_host[HOST_NAME_BYTES]; /* its name, not its address */
 
     ARRAY(struct queued_step) steps;
     struct queued_step current;

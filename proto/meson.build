@@ -5,8 +5,10 @@ libraries += [
 ]
 sources += files(
   'channel.c',
+  'courier.c',
   'curve.c',
   'depot.c',
+  'fetcher.c',
   'liaison.c',
   'member.c',
   'message.c',

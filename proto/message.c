@@ -37,8 +37,9 @@ static const struct slot layouts[MESSAGE_TYPES][SLOTS_MAX] = {
     [MESSAGE_BEAT] = {WIDE(progress), BODY},
     [MESSAGE_DISMISS] = {WIDE(seat), NARROW(incarnation)},
     [MESSAGE_WELCOME] = {WIDE(seat), NARROW(incarnation), NUMBER(timeout_ms, INT64_MAX / 4),
+                         NARROW(bulk_port), BIN(host, HOST_NAME_BYTES - 1),
                          BIN(bundle, FRAME_BYTES_MAX), BODY},
-    [MESSAGE_TASK] = {NARROW(task), NARROW(attempt), FLAG(alone), FLAG(remote), BODY},
+    [MESSAGE_TASK] = {NARROW(task), NARROW(attempt), FLAG(alone), FLAG(remote), NARROW(site), BODY},
     [MESSAGE_REVOKE] = {NARROW(task), FLAG(running)},
     [MESSAGE_COMMITS] = {BODY},
     [MESSAGE_DONE] = {NARROW(task)},
@@ -50,6 +51,10 @@ static const struct slot layouts[MESSAGE_TYPES][SLOTS_MAX] = {
     [MESSAGE_RUN] = {NARROW(shipment), NARROW(task), NARROW(partition), WIDE(run), NARROW(largest),
                      BODY},
     [MESSAGE_END] = {NARROW(shipment)},
+    [MESSAGE_FETCH] = {NARROW(task), NARROW(piece), NUMBER(offset, INT64_MAX), NARROW(size),
+                       NARROW(bulk_port), BIN(address, HOST_NAME_BYTES - 1)},
+    [MESSAGE_CHUNK] = {NARROW(size), BODY},
+    [MESSAGE_UNREADABLE] = {BODY},
 };
 // clang-format on
 

@@ -42,6 +42,11 @@ enum message_type {
     MESSAGE_RUN,
     MESSAGE_END,
 
+    /* Between a worker and the courier. An answer has the number of its request. */
+    MESSAGE_FETCH,
+    MESSAGE_CHUNK, /* a body that is shorter than `size` is compressed with zstd */
+    MESSAGE_UNREADABLE,
+
     MESSAGE_TYPES,
 };
 
@@ -54,7 +59,7 @@ struct message {
     uint64_t seat, incarnation, role, site, site_reducers, predecessor_status, cores, memory;
     uint64_t control_port, bulk_port, phase, frame_bytes, timeout_ms, progress;
     uint64_t task, attempt, shipment, peer, error_kind;
-    uint64_t partition, run, largest;
+    uint64_t partition, run, largest, piece, offset, size;
     uint64_t alone;   /* TASK: seal the shipment after it */
     uint64_t remote;  /* TASK: the coordinator has its files, and this mapper does not */
     uint64_t running; /* REVOKE: even if the task has started */

@@ -119,7 +119,7 @@ static struct socket *open_socket(struct transport *transport, enum socket_kind 
 }
 
 /* ZeroMQ binds no names, and would look one up in a single address family. */
-static bool resolve(const char *host, char numeric[NI_MAXHOST], struct error *error)
+bool host_resolve(const char *host, char numeric[HOST_NAME_BYTES], struct error *error)
 {
     struct addrinfo *found, wanted = {.ai_socktype = SOCK_STREAM};
     int failure = getaddrinfo(host, NULL, &wanted, &found);
@@ -129,7 +129,8 @@ static bool resolve(const char *host, char numeric[NI_MAXHOST], struct error *er
     for (const struct addrinfo *other = found; other; other = other->ai_next)
         if (other->ai_family == AF_INET && chosen->ai_family != AF_INET)
             chosen = other;
-    getnameinfo(chosen->ai_addr, chosen->ai_addrlen, numeric, NI_MAXHOST, NULL, 0, NI_NUMERICHOST);
+    getnameinfo(chosen->ai_addr, chosen->ai_addrlen, numeric, HOST_NAME_BYTES, NULL, 0,
+                NI_NUMERICHOST);
     freeaddrinfo(found);
     return true;
 }
@@ -138,7 +139,7 @@ static bool resolve(const char *host, char numeric[NI_MAXHOST], struct error *er
 static int attach(struct transport *transport, struct socket *socket,
                   int (*how)(void *, const char *), const char *numeric, uint32_t port)
 {
-    char endpoint[NI_MAXHOST + 64];
+    char endpoint[HOST_NAME_BYTES + 64];
     bool ipv6 = strchr(numeric, ':');
     if (!transport->network.tcp) /* by descriptor, since the path may have at most 107 bytes */
         snprintf(endpoint, sizeof endpoint, "ipc:///proc/self/fd/%d/socket-%u",
@@ -153,14 +154,14 @@ static bool bind_tcp(struct transport *transport, struct socket *socket, uint32_
                      struct error *error)
 {
     const struct network *network = &transport->network;
-    char numeric[NI_MAXHOST] = "*";
-    if (*network->bind_to && !resolve(network->bind_to, numeric, error))
+    char numeric[HOST_NAME_BYTES] = "*";
+    if (*network->bind_to && !host_resolve(network->bind_to, numeric, error))
         return false;
     uint32_t low = *port ? *port : network->port_low, high = *port ? *port : network->port_high;
     uint32_t span = high - low + 1, start = (uint32_t)(random_id() % span);
     for (uint32_t tried = 0; tried < span; tried++) {
         if (attach(transport, socket, zmq_bind, numeric, low + (start + tried) % span) == 0) {
-            char endpoint[NI_MAXHOST + 64];
+            char endpoint[HOST_NAME_BYTES + 64];
             zmq_getsockopt(socket->handle, ZMQ_LAST_ENDPOINT, endpoint, &(size_t){sizeof endpoint});
             *port = (uint32_t)strtoul(strrchr(endpoint, ':') + 1, NULL, 10);
             return true;
@@ -214,8 +215,8 @@ struct socket *socket_connect(struct transport *transport, enum socket_kind kind
                               const struct address *address, struct error *error)
 {
     bool tcp = transport->network.tcp;
-    char numeric[NI_MAXHOST] = "";
-    struct socket *socket = !tcp || resolve(address->host, numeric, error)
+    char numeric[HOST_NAME_BYTES] = "";
+    struct socket *socket = !tcp || host_resolve(address->host, numeric, error)
                                 ? open_socket(transport, kind, false, error)
                                 : NULL;
     if (socket && (!tcp || kind != SOCKET_BROADCAST || start_monitor(transport, socket, error)) &&
@@ -281,8 +282,8 @@ enum link_state socket_link_state(struct socket *socket)
 
 void transport_wait(struct wait_item *items, size_t count, int64_t timeout_ms)
 {
-    zmq_pollitem_t polled[8];
-    assert(count <= COUNT_OF(polled));
+    zmq_pollitem_t few[8];
+    zmq_pollitem_t *polled = count <= COUNT_OF(few) ? few : allocate(count, sizeof *polled);
     for (size_t i = 0; i < count; i++)
         polled[i] = (zmq_pollitem_t){
             .socket = items[i].socket ? items[i].socket->handle : NULL,
@@ -292,6 +293,8 @@ void transport_wait(struct wait_item *items, size_t count, int64_t timeout_ms)
     zmq_poll(polled, (int)count, (long)timeout_ms);
     for (size_t i = 0; i < count; i++)
         items[i].ready = polled[i].revents != 0;
+    if (polled != few)
+        free(polled);
 }
 
 struct address_text address_text(const struct address *address)

@@ -78,3 +78,6 @@ struct address_text {
 };
 struct address_text address_text(const struct address *address);
 bool host_is_loopback(const char *host);
+
+/* The IP address of a name; IPv4 if it has both kinds. */
+bool host_resolve(const char *host, char numeric[HOST_NAME_BYTES], struct error *error);

@@ -72,6 +72,19 @@ struct worker *worker_join(const struct worker_config *config)
         .timeout_ms = member->timeout_ms,
         .label = {.job = worker->job, .worker = member->channel.worker},
     };
+    struct fetcher_plan fetching = {
+        .transport = worker->transport,
+        .watch = &worker->watch,
+        .courier = config->coordinator,
+        .host = config->host,
+        .advertise = config->advertise,
+        .job = worker->job,
+        .worker = member->channel.worker,
+        .timeout_ms = member->timeout_ms,
+    };
+    fetching.courier.port = member->courier_port;
+    if (config->site != SITE_COORDINATOR)
+        worker->fetcher = fetcher_create(&fetching);
     unlock_member(worker);
 
     worker->folder = worker_folder(config);
@@ -109,6 +122,23 @@ static bool aim(struct worker *worker, const struct member *member, const struct
     return ok;
 }
 
+/* For -v on a worker that was started by hand. */
+static void log_task(const struct worker *worker, const struct message *order, const char *news)
+{
+    enum role role = worker->config->role;
+    if (!worker->config->verbose)
+        return;
+    struct buffer input = {0};
+    if (role == ROLE_MAPPER) {
+        buffer_format(&input, " (");
+        pieces_describe(order->body, &input);
+        buffer_format(&input, ")");
+    }
+    notice("%s %" PRIu64 ": %s %" PRIu64 "%s %s", role_name(role), worker->shipper.label.worker,
+           role == ROLE_MAPPER ? "task" : "partition", order->task, buffer_text(&input), news);
+    buffer_finish(&input);
+}
+
 bool worker_next(struct worker *worker, struct step *step, bool heed_bulk)
 {
     struct member *member = lock_member(worker);
@@ -127,8 +157,10 @@ bool worker_next(struct worker *worker, struct step *step, bool heed_bulk)
         worker_fail_job(worker, &error);
 
     shipper_select(&worker->shipper, step->shipment);
-    if (step->kind == STEP_TASK)
+    if (step->kind == STEP_TASK) {
         worker->shipper.label.task = step->order.task;
+        log_task(worker, &step->order, "started");
+    }
     worker->step_start_us = clock_us();
     return true;
 }
@@ -149,6 +181,9 @@ static int64_t cpu_time_us(void)
 
 static void finish_step(struct worker *worker, const struct step_outcome *outcome)
 {
+    const struct queued_step *step = &worker->liaison.member.current; /* only this thread sets it */
+    if (step->kind == STEP_TASK)
+        log_task(worker, &step->order, outcome->failure ? "failed" : "done");
     struct member *member = lock_member(worker);
     bool emptied = outcome->failure || outcome->sealed || member->current.kind == STEP_RESET;
     member_finish(member, outcome, worker->liaison.now_ms);
@@ -217,19 +252,32 @@ void worker_fail_job(struct worker *worker, const struct error *failure)
 struct source *worker_open_piece(struct worker *worker, const struct step *step, size_t index,
                                  const struct piece *piece, struct error *error)
 {
-    (void)worker, (void)step, (void)index;
-    return source_open_file(piece, error);
+    worker->shipper.stalled_peer = NO_PEER;
+    if (step->order.remote && worker->fetcher)
+        return fetcher_open(worker->fetcher, step->order.task, step->order.body, index);
+    struct source *source = source_open_file(piece, error);
+    if (!source && step->order.site != worker->config->site && !strstr(error->text, "--shared"))
+        error_prefix(error, "--shared needs every host to see the coordinator's very files");
+    return source;
+}
+
+const char *worker_input_host(const struct worker *worker, const struct step *step)
+{
+    return step->order.site == worker->config->site ? worker->config->host
+                                                    : worker->liaison.member.coordinator_host;
 }
 
 bool worker_open_bundle(struct worker *worker, struct source **bundle, struct error *error)
 {
     *bundle = NULL;
-    struct unpacker from = {.rest = buffer_bytes(&worker->liaison.member.bundle)};
+    struct bytes packed = buffer_bytes(&worker->liaison.member.bundle);
+    struct unpacker from = {.rest = packed};
     struct piece piece;
     if (!unpack_more(&from))
         return true;
     if (!piece_unpack(&from, &piece))
         return error_set(error, "the description of the job's files is malformed");
-    *bundle = source_open_file(&piece, error);
+    *bundle = worker->fetcher ? fetcher_open(worker->fetcher, NO_TASK, packed, 0)
+                              : source_open_file(&piece, error);
     return *bundle != NULL;
 }

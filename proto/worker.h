@@ -3,6 +3,7 @@
 #pragma once
 
 #include "input/source.h"
+#include "proto/fetcher.h"
 #include "proto/liaison.h"
 #include "proto/shipper.h"
 
@@ -20,6 +21,7 @@ struct worker {
     struct transport *transport;
     struct liaison liaison;
     struct shipper shipper;
+    struct fetcher *fetcher;
     int64_t step_start_us, cpu_us;
 };
 
@@ -42,6 +44,9 @@ _Noreturn void worker_fail_job(struct worker *worker, const struct error *failur
 /* The file of piece number `index` of the step's task. NULL on failure. */
 struct source *worker_open_piece(struct worker *worker, const struct step *step, size_t index,
                                  const struct piece *piece, struct error *error);
+
+/* The name of the host whose files the step's task reads. */
+const char *worker_input_host(const struct worker *worker, const struct step *step);
 
 /* Sets *bundle to the job's files, or to NULL if it has none. */
 bool worker_open_bundle(struct worker *worker, struct source **bundle, struct error *error);

@@ -1,0 +1,64 @@
+# shellcheck shell=sh disable=SC2154,SC3067
+# Runs on each host under sh, and becomes `zmr host`. The lines before it set: build (the hash of
+# the coordinator's program), parcel (a name for it with its libraries), version and system.
+
+# An empty line ends whatever the login scripts have printed.
+echo
+
+give_up() {
+    echo "$1; install zmr $version there, on the PATH of commands that ssh runs" >&2
+    exit 1
+}
+
+become_cached() {
+    set -- "$1/ld.so" --library-path "$1" "$1/zmr" host
+    "$@" "$build" </dev/null >&2 && exec "$@"
+}
+
+is_private() {
+    [ -d "$1" ] && [ ! -L "$1" ] && [ -O "$1" ] && [ -w "$1" ]
+}
+
+# The parcel is a line of its size and of NAME:SIZE for each file, and then the files.
+receive() (
+    umask 077
+    new=$(mktemp -d "$1/new-XXXXXX") && cd "$new" && mkdir "$parcel" || exit
+    trap 'rm -rf "$new"' EXIT
+    trap 'exit 1' HUP INT TERM PIPE
+    echo 'zmr>S'
+    read -r total files && head -c "$total" >all && [ "$(wc -c <all)" -eq "$total" ] || exit
+    at=1
+    for file in $files; do
+        tail -c "+$at" all 2>/dev/null | head -c "${file#*:}" >"$parcel/${file%:*}" || exit
+        at=$((at + ${file#*:}))
+    done
+    chmod u+x "$parcel/ld.so"
+    # Hosts that share a home all get here, and the first one wins.
+    mv "$parcel" "$1/" 2>/dev/null || [ -d "$1/$parcel" ]
+)
+
+zmr host "$build" </dev/null >/dev/null 2>&1 && exec zmr host
+
+for cache in "${XDG_CACHE_HOME:-$HOME/.cache}/zmr" "${TMPDIR:-/var/tmp}/zmr-cache-$(id -u)" ''; do
+    [ -z "$cache" ] || [ -d "$cache" ] || (umask 077 && mkdir -p "$cache") 2>/dev/null
+    is_private "$cache" && break
+done
+
+if [ "$(uname -sm)" != "$system" ]; then
+    why="this zmr is for $system, but the host is $(uname -sm)"
+elif [ -z "$cache" ]; then
+    why="there is no folder to send zmr to: neither ~/.cache nor ${TMPDIR:-/var/tmp} is writable"
+else
+    if [ -d "$cache/$parcel" ]; then
+        touch "$cache/$parcel"
+        become_cached "$cache/$parcel"
+        rm -rf "${cache:?}/$parcel"
+    fi
+    find "$cache"/parcel-* "$cache"/new-* -prune -mtime +30 -exec rm -rf {} + 2>/dev/null
+    receive "$cache" || give_up "cannot store zmr in $cache"
+    become_cached "$cache/$parcel"
+    why="zmr does not run from $cache"
+fi
+
+[ "$(zmr --version 2>/dev/null </dev/null)" = "zmr $version" ] && exec zmr host
+give_up "$why"
