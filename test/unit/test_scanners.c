@@ -77,7 +77,7 @@ static void check_plain(const struct format *format, struct bytes block, bool bl
 {
     struct field fields[] = {{.number = 1},  {.number = 2},  {.number = 9}, {.number = 64},
                              {.number = 65}, {.number = -1}, {.number = -3}};
-    struct job_spec spec = {.fields = {fields, COUNT_OF(fields)}};
+    struct job_spec spec = {.fields = {.items = fields, .count = COUNT_OF(fields)}};
     static struct bytes columns[COUNT_OF(fields)][BATCH_RECORDS];
     struct batch batch = {.columns = columns};
     void *cutter = format->create(&(struct cutter_setup){.spec = &spec, .keep_blank = keep_blank});
