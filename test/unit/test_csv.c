@@ -192,7 +192,7 @@ UNIT_TEST(a_growing_file_is_read_to_its_last_whole_row)
     rig_write("file.csv", O_TRUNC, bytes_of("a,b\nc,\"d\ne"));
     assert_true(rig_plan("file.csv", SPLIT_ADAPTIVE));
     rig_write("file.csv", O_APPEND, bytes_of("\nf\"\n"));
-    struct bytes block;
+    struct bytes block = {0};
     assert_true(rig_open_next() && reader_next(rig.reader, &block, &rig.error));
     assert_bytes_equal(block, bytes_of("a,b\n"));
     assert_true(reader_next(rig.reader, &block, &rig.error));
