@@ -11,6 +11,7 @@ write_input() {
     access.log) generate log 6000000 ;;
     temps.txt) generate temps 60000000 ;;
     ids.txt) generate ids 25000000 ;;
+    ids-tenfold.txt) generate ids 250000000 ;;
     sales.csv) generate sales 12000000 ;;
     orders.jsonl) generate orders 6000000 ;;
     tiny.log) generate log 3 ;;
@@ -28,6 +29,7 @@ write_input() {
     jdk/) unzip -q /usr/lib/jvm/openjdk-17/lib/src.zip -d "$2" ;;
     gzip/) generate log 6000000 | split -dl 750000 --filter "gzip >\$FILE.log.gz" - "$2/access" ;;
     files/) generate log 1500000 | split -dl 75 -a 5 --additional-suffix .log - "$2/access" ;;
+    million/) generate log 1000000 | split -dl 1 -a 6 - "$2/" ;;
     *) return 1 ;;
     esac
 }

@@ -7,6 +7,7 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$(realpath "$0")")/common.sh"
 source "$ROOT/bench/inputs.sh"
+source "$ROOT/bench/memory.sh"
 source "$ROOT/bench/peers.sh"
 
 FOLDER=$(realpath -m "${ZMR_BENCH_DIR:-/var/tmp/zmr-bench}")
@@ -34,17 +35,6 @@ median_time() {
     done
     printf '%s\n' "${times[@]}" | sort -n |
         mawk '{ t[NR] = $1 } END { printf "%.3f", (t[int((NR + 1) / 2)] + t[int(NR / 2) + 1]) / 2e6 }'
-}
-
-# Prints the most that a command line's processes held together, in MiB, from samples.
-peak_memory() {
-    eval "$1" &
-    local job=$!
-    while kill -0 "$job" 2>/dev/null; do
-        ps -e -o pid=,ppid=,rss= | mawk -v job="$job" -f "$ROOT/bench/tree_memory.awk"
-        sleep 0.01
-    done | sort -n | tail -1
-    wait "$job"
 }
 
 same_result() {
