@@ -9,7 +9,7 @@ from fractions import Fraction
 MISSING = ["", "-", "NA", "n/a", "NaN", "NULL"]
 
 
-def make_number(rng, style):
+def make_number(rng: random.Random, style: str) -> str:
     if rng.random() < 0.05:
         return rng.choice(MISSING)
     if style == "mixed":
@@ -23,7 +23,7 @@ def make_number(rng, style):
     return f"{rng.randint(-(10**45), 10**45)}e{rng.randint(-400, 400)}"
 
 
-def make(seed, style, rows, keys):
+def make(seed: str, style: str, rows: str, keys: str) -> None:
     rng = random.Random(seed)
     for _ in range(int(rows)):
         key = int(int(keys) * rng.random() ** 3)
@@ -31,23 +31,23 @@ def make(seed, style, rows, keys):
         print(first, f"k{key}", make_number(rng, style), sep=";")
 
 
-def plain(value):
+def plain(value: Fraction | int | None) -> str:
     if value is None:
         return ""
     return f"{(decimal.Decimal(value.numerator) / value.denominator).normalize():f}"
 
 
-def mean(values):
-    exact = sum(values) / len(values)
+def mean(values: list[Fraction]) -> Fraction:
+    exact = Fraction(sum(values), len(values))
     return Fraction(decimal.Context(prec=15).divide(exact.numerator, exact.denominator))
 
 
-def percentile(values, percent):
+def percentile(values: list[Fraction], percent: str) -> Fraction:
     rank, beyond = divmod(Fraction(percent) / 100 * (len(values) - 1), 1)
     return values[rank] + (beyond and beyond * (values[rank + 1] - values[rank]))
 
 
-def aggregate(name, texts, values):
+def aggregate(name: str, texts: list[str], values: list[Fraction]) -> Fraction | int | None:
     if name == "count":
         return len(texts)
     if name == "distinct":
@@ -56,10 +56,12 @@ def aggregate(name, texts, values):
         return None
     if name.startswith("p"):
         return percentile(values, name[1:])
-    return {"sum": sum, "min": min, "max": max, "mean": mean}[name](values)
+    if name in ("min", "max"):
+        return values[0 if name == "min" else -1]
+    return sum(values) if name == "sum" else mean(values)
 
 
-def group(columns, *names):
+def group(columns: str, *names: str) -> None:
     decimal.getcontext().prec = 2000
     groups = defaultdict(list)
     for line in sys.stdin:
@@ -70,4 +72,7 @@ def group(columns, *names):
         print(*key, *(plain(aggregate(name, texts, values)) for name in names), sep="\t")
 
 
-{"make": make, "group": group}[sys.argv[1]](*sys.argv[2:])
+if sys.argv[1] == "make":
+    make(*sys.argv[2:])
+else:
+    group(*sys.argv[2:])

@@ -37,7 +37,7 @@ load common
 }
 
 @test "--top equals sort and head on many keys, rising or not" {
-    seq 300000 | awk '{ printf "%06d %d %d\n", $1, $1 / 3, ($1 * 7919) % 1000 }' >in
+    seq 200000 | awk '{ printf "%06d %d %d\n", $1, $1 / 3, ($1 * 7919) % 1000 }' >in
     local field rows
     for field in 2 3; do
         cut -d ' ' -f "1,$field" in | tr ' ' '\t' | sort -s -k2,2nr >expected

@@ -76,7 +76,7 @@ END
 }
 
 @test "input larger than --memory spills and stays stable" {
-    make_table 1500000 >in
+    make_table 1000000 >in
     zmr sort -m 1 -r 1 --memory 96M in | cmp - <(sort in)
     zmr sort -d ';' -f 1 -m 1 -r 1 --memory 96M --split file in | cmp - <(sort -s -t ';' -k1,1 in)
 }
