@@ -154,7 +154,7 @@ static bool take(struct arguments *arguments, int code, const char *word, struct
         ARRAY_PUSH(arguments->list, (struct argument){.value = optarg});
         return true;
     }
-    if (code == '?' && optopt == 0)
+    if (code == '?' && optopt == 0 && word)
         return refuse_unknown(command, (struct bytes){word, strcspn(word, "=")}, error);
     struct argument argument = argument_of(command, code == '?' || code == ':' ? optopt : code);
     if (!argument.flag)

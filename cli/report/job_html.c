@@ -206,10 +206,10 @@ static void write_workers(struct buffer *out, const struct history *history, enu
     buffer_format(out, "<h2>Load on each %s</h2>\n", role_name(role));
     if (role == ROLE_MAPPER)
         page_table_begin(out, "mappers",
-                         "<Worker|<Host|Tasks|Read|Records|Sent|Records|Memory|CPU|Busy|");
+                         "<Worker|<Host|Tasks|Read|Records|Sent|Records|Memory|CPU|Busy| ");
     else
         page_table_begin(out, "reducers",
-                         "<Worker|<Host|Partitions|Received|Result|Records|Memory|CPU|Busy|");
+                         "<Worker|<Host|Partitions|Received|Result|Records|Memory|CPU|Busy| ");
     ARRAY_EACH (worker, history->workers)
         if (worker->role == role)
             write_worker(out, history, worker, longest_us);

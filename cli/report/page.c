@@ -82,11 +82,11 @@ void page_figure(struct buffer *out, const char *name, const char *value)
 void page_table_begin(struct buffer *out, const char *id, const char *columns)
 {
     buffer_format(out, "<div class=wide><table id=%s>\n<thead><tr>", id);
-    for (const char *at = columns, *end = NULL; !end || *end; at = end + 1) {
+    for (const char *at = columns; *at;) {
         bool text = *at == '<';
-        end = strchrnul(at, '|');
-        buffer_format(out, "<th%s>%.*s", text ? " class=text" : "", (int)(end - at - text),
-                      at + text);
+        size_t size = strcspn(at, "|");
+        buffer_format(out, "<th%s>%.*s", text ? " class=text" : "", (int)size - text, at + text);
+        at += size + (at[size] == '|');
     }
     buffer_format(out, "<tbody>\n");
 }
