@@ -22,6 +22,9 @@ pid_t process_start(const struct process_plan *plan, struct error *error);
 /* Returns the status of waitpid(). */
 int process_wait(pid_t pid);
 
+/* Whether a process of the group is computing, or waiting for a disk, at this moment. */
+bool process_group_is_busy(pid_t group);
+
 /* Appends "exit status 3" or "signal 11 (SIGSEGV, Segmentation fault)". */
 void process_describe_status(struct buffer *out, int status);
 

@@ -141,9 +141,11 @@ static bool take_value(struct hadoop_job *job, const char *flag, const char *val
         return add_list(job, flag, value, add_file, error);
     if (is_one_of(flag, "D jobconf"))
         return hadoop_property_add(job, value, error);
-    if (strcmp(flag, "cmdenv") == 0)
-        ARGUMENT_ADD(&job->variables, "%s", value);
-    return check_default(flag, value, error);
+    if (strcmp(flag, "cmdenv") != 0)
+        return check_default(flag, value, error);
+    ARGUMENT_ADD(&job->variables, "%s", value);
+    return strchr(value, '=') ||
+           error_usage(error, "-cmdenv: '%s' is not of the form NAME=VALUE", value);
 }
 
 static bool take_other(struct hadoop_job *job, const char *word, struct error *error)

@@ -141,18 +141,22 @@ static bool add_properties(const struct hadoop_job *job, struct argument_list *o
 {
     static const struct {
         const char *property, *flag;
+        bool is_count;
     } plain[] = {
-        {"stream.map.output.field.separator", "--setting=map-output-separator"},
-        {"stream.num.map.output.key.fields", "--setting=key-fields"},
-        {"stream.reduce.input.field.separator", "--setting=reduce-input-separator"},
-        {"stream.reduce.output.field.separator", "--setting=reduce-output-separator"},
-        {"stream.num.reduce.output.key.fields", "--setting=reduce-key-fields"},
-        {"mapreduce.output.textoutputformat.separator", "--setting=result-separator"},
-        {"mapreduce.map.output.key.field.separator", "--setting=key-separator"},
-        {"mapreduce.map.maxattempts", "--attempts"},
+        {"stream.map.output.field.separator", "--setting=map-output-separator", false},
+        {"stream.num.map.output.key.fields", "--setting=key-fields", true},
+        {"stream.reduce.input.field.separator", "--setting=reduce-input-separator", false},
+        {"stream.reduce.output.field.separator", "--setting=reduce-output-separator", false},
+        {"stream.num.reduce.output.key.fields", "--setting=reduce-key-fields", true},
+        {"mapreduce.output.textoutputformat.separator", "--setting=result-separator", false},
+        {"mapreduce.map.output.key.field.separator", "--setting=key-separator", false},
+        {"mapreduce.map.maxattempts", "--attempts", true},
     };
     for (size_t at = 0; at < COUNT_OF(plain); at++) {
         const char *value = hadoop_property(job, plain[at].property);
+        uint64_t count;
+        if (value && plain[at].is_count && !parse_count(value, 1, INT32_MAX, &count, error))
+            return error_prefix(error, "%s", plain[at].property);
         if (value)
             ARGUMENT_ADD(out, "%s=%s", plain[at].flag, value);
     }

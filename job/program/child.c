@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -19,7 +20,7 @@
 enum {
     PIPE_BYTES = 256 * 1024,
     TICK_MS = 100,
-    /* How long stdout may stay open and silent once the process itself has ended. */
+    /* Once the process has ended, how long an idle straggler may keep stdout open. */
     STRAGGLER_GRACE_MS = 1000,
     /* Shell scripts use the lower ones. */
     LIFELINE_FD_MIN = 10,
@@ -40,7 +41,9 @@ struct child {
     int exit_fd;                 /* -1 once the process has ended with `status` */
     int status;
     int unread;
-    int64_t silent_ms;
+    int64_t waited_ms; /* towards the next tick */
+    int64_t silent_ms; /* in whole ticks, so that a pause of this process counts as one */
+    int64_t idle_ms;   /* the part of that in which no straggler was at work */
 };
 
 static bool open_pipes(struct child *child, struct error *error)
@@ -67,6 +70,13 @@ static bool open_pipes(struct child *child, struct error *error)
 struct child *child_create(const struct culprit *culprit, struct output_lines output,
                            struct error *error)
 {
+    /* Most programs read and write 4 KiB at a time. If each of those switched to this thread and
+     * back, the switches would cost a third of the job. */
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+
+    output.stage = culprit->stage;
+    output.input = culprit->piece ? culprit->piece->name : NULL;
     struct child *child = NEW(struct child);
     *child = (struct child){.culprit = *culprit,
                             .output = output,
@@ -183,15 +193,18 @@ static void note_exit(struct child *child)
 static bool note_silence(struct child *child, struct error *error)
 {
     const struct job_context *context = child->culprit.context;
+    child->waited_ms = 0;
     int unread_before = child->unread;
     ioctl(child->far[INPUT], FIONREAD, &child->unread);
     if (child->unread != unread_before) {
-        child->silent_ms = 0;
+        child->silent_ms = child->idle_ms = 0;
         return watch_advance(context->watch, error);
     }
+    bool awaited = child_is_running(child) || process_group_is_busy(child->pid);
     child->silent_ms += TICK_MS;
+    child->idle_ms = awaited ? 0 : child->idle_ms + TICK_MS;
     int64_t limit_ms = context->spec->program.task_timeout_ms;
-    return !child_is_running(child) || limit_ms == 0 || child->silent_ms < limit_ms ||
+    return !awaited || limit_ms == 0 || child->silent_ms < limit_ms ||
            failure_of_silence(&child->culprit, reporter_tail(&child->reporter), error);
 }
 
@@ -211,12 +224,17 @@ static bool serve(struct child *child, bool writing, struct error *error)
     int ready = poll(events, COUNT_OF(events), TICK_MS);
     if (ready < 0)
         return errno == EINTR || error_set(error, "cannot wait for a child process: %m");
-    if (ready == 0)
-        return note_silence(child, error);
 
     /* What a straggler says on stderr does not keep it alive. */
-    bool active = child_is_running(child) || events[OUTPUT].revents;
-    child->silent_ms = active ? 0 : child->silent_ms + (clock_ms() - before_ms);
+    if (ready > 0 && (child_is_running(child) || events[OUTPUT].revents))
+        child->silent_ms = child->idle_ms = child->waited_ms = 0;
+    else
+        child->waited_ms += clock_ms() - before_ms;
+    if (child->waited_ms >= TICK_MS && !note_silence(child, error))
+        return false;
+    if (ready == 0)
+        return true;
+
     if (events[EXIT].revents)
         note_exit(child);
     if (events[OUTPUT].revents && read_pipe(&child->near[OUTPUT], &child->output.text) > 0 &&
@@ -257,7 +275,7 @@ bool child_wait(struct child *child, struct error *error)
 {
     close_fd(&child->near[INPUT]);
     while (child_is_running(child) ||
-           (succeeded(child) && child->near[OUTPUT] >= 0 && child->silent_ms < STRAGGLER_GRACE_MS))
+           (succeeded(child) && child->near[OUTPUT] >= 0 && child->idle_ms < STRAGGLER_GRACE_MS))
         if (!serve(child, false, error))
             return false;
 

@@ -15,15 +15,16 @@ static inline bool merged_feed(struct merge *merge, record_appender *append, siz
     struct buffer feed = {0};
     struct merged_batch batch;
     bool ok;
-    while ((ok = merge_next(merge, &batch, error)) && batch.count > 0) {
-        for (size_t index = 0; index < batch.count; index++)
+    do {
+        ok = merge_next(merge, &batch, error);
+        for (size_t index = 0; ok && index < batch.count; index++) {
             append(&feed, &batch.records[index], hidden_bytes);
-        if (feed.size < FEED_BYTES)
-            continue;
-        if (!(ok = take(take_context, buffer_bytes(&feed), error)))
-            break;
-        feed.size = 0;
-    }
+            if (UNLIKELY(feed.size >= FEED_BYTES)) {
+                ok = take(take_context, buffer_bytes(&feed), error);
+                feed.size = 0;
+            }
+        }
+    } while (ok && batch.count > 0);
     ok = ok && take(take_context, buffer_bytes(&feed), error);
     buffer_finish(&feed);
     return ok;

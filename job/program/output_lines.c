@@ -35,7 +35,8 @@ static bool first_line_fits(const struct output_lines *lines)
 bool output_lines_deliver(struct output_lines *lines, bool at_end, struct error *error)
 {
     if (!first_line_fits(lines))
-        return error_set(error, "a line of the program's output is longer than %zu MiB",
+        return error_set(error, "%s%sthe %s wrote a line that is longer than %zu MiB",
+                         lines->input ? lines->input : "", lines->input ? ": " : "", lines->stage,
                          RECORD_BYTES_MAX / MIB);
     struct buffer *text = &lines->text;
     size_t whole = whole_size(lines, at_end);

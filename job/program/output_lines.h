@@ -14,6 +14,7 @@ struct output_lines {
     enum line_rule rule;
     block_taker *take;
     void *context;
+    const char *stage, *input; /* whose output it is, for messages; `input` may be NULL */
 
     struct buffer text;
     size_t searched; /* how much of `text` is known to hold no LF */

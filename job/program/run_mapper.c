@@ -55,6 +55,8 @@ static void deliver_text(struct run_mapper *mapper, bool at_end)
     struct objects *objects = &mapper->objects;
     int64_t stall_limit_ms = watch_swap_stall_limit(mapper->context->watch, 0);
     struct error error;
+    objects->output.stage = "map";
+    objects->output.input = objects->piece ? objects->piece->name : NULL;
     if (objects->failed)
         objects->output.text.size = 0;
     else if (!output_lines_deliver(&objects->output, at_end, &error))

@@ -142,5 +142,5 @@ E
 @test "a long line passes whole, and one past the limit is refused" {
     { echo a && head -c 20000000 /dev/zero | tr '\0' x && printf '\nz\n'; } >in
     zmr run --map cat --reduce cat --partitions 1 in | cmp - in
-    expect_failure 1 'longer than 64 MiB' run --map 'cat /dev/zero' --reduce cat <<<x
+    expect_failure 1 'in: the map .* longer than 64 MiB' run --map 'cat /dev/zero' --split file in
 }

@@ -95,6 +95,8 @@ load programs
     expect_output 'x\n' run --map 'sleep 986 & cat' <<<x
     wait_until no_process '^sleep 986'
     expect_output 'late\n' run --map '(sleep 0.1; echo late) &' <<<x
+    expect_output 'busy\n' run --map '(while ((SECONDS < 3)); do :; done; echo busy) &' <<<x
+    expect_output 'x\n' run --map 'while sleep 0.05; do echo noise >&2; done & cat' <<<x
 }
 
 @test "a command dies with a mapper that is killed" {

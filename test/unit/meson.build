@@ -7,6 +7,7 @@ unit_tests = [
   'json',
   'log',
   'pattern',
+  'programs',
   'runs',
   'scanners',
   'decimal',
