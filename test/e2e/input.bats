@@ -154,7 +154,8 @@ while_mapping() {
     zmr count /dev/stdin <file | cmp - expected
     zmr count --split 64K < <(cat file) | cmp - expected
     zmr count <(head -n 7 file) - < <(tail -n +8 file) | cmp - expected
-    { read -r && zmr count; } <file | cmp - <(tail -n +2 file | reference_count)
+    tail -n +2 file | reference_count >expected
+    { read -r && zmr count; } <file | cmp - expected
     expect_output 'Linux\t1\n' count /proc/sys/kernel/ostype
     nothing_left
 }

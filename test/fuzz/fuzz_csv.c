@@ -2,6 +2,7 @@
  * a row that is said to start for certain must be one. The first byte picks the settings. */
 #include "input/csv.h"
 #include "input/wrapper.h"
+#include "job/csv_columns.h"
 #include "test/unit/csv_reference.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -47,26 +48,32 @@ static void check_certain_row(const struct layout *layout, struct bytes body)
     require(!certain || row == from + certain);
 }
 
+/* The reference knows nothing of headers, which may be broken or give a number to a name. */
+static bool header_is_harmless(const struct reader *reader, const struct job_spec *spec)
+{
+    struct csv_columns columns = {0};
+    struct error error;
+    bool found =
+        csv_columns_find(&columns, spec, reader_layout(reader), reader_csv_header(reader), &error);
+    csv_columns_finish(&columns);
+    return found && columns.header_width == 0;
+}
+
 static void check_rows(struct reader *reader, const struct job_spec *spec, struct bytes file,
                        unsigned level)
 {
     const struct layout *layout = reader_layout(reader);
-    struct buffer body = {0}, expected = {0}, listing = {0}, names = {0};
-    buffer_append(&names, reader_csv_header(reader));
-    buffer_append_byte(&names, layout->ending);
+    struct buffer body = {0}, expected = {0}, listing = {0};
     buffer_append(&body, bytes_after(file, layout->body_begin));
     buffer_append_byte(&body, layout->ending);
     bool well_formed =
-        reference_list(buffer_bytes(&names), layout->separator, layout->ending, &listing) &&
         reference_list(buffer_bytes(&body), layout->separator, layout->ending, &expected);
     check_certain_row(layout, buffer_bytes(&body));
 
     struct error error;
-    listing.size = 0;
     const struct format *format = VECTOR_AT(csv_format, level % (vector_level() + 1));
     require(product_list(format, spec, reader, &listing, &error) == well_formed);
     require(!well_formed || bytes_equal(buffer_bytes(&listing), buffer_bytes(&expected)));
-    buffer_finish(&names);
     buffer_finish(&body);
     buffer_finish(&expected);
     buffer_finish(&listing);
@@ -87,7 +94,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct watch watch = {0};
     struct error error;
     struct reader *reader = reader_create(&spec.input, &counters, &watch);
-    if (reader_open(reader, &piece, &memory.source, &error))
+    if (reader_open(reader, &piece, &memory.source, &error) && header_is_harmless(reader, &spec))
         check_rows(reader, &spec, file, data[0] / 6);
     reader_destroy(reader);
     counters_finish(&counters);
