@@ -32,8 +32,8 @@ bool csv_next_cell(const struct layout *layout, struct bytes *rest, struct bytes
  * like other cells: the sign of a quote that was left open. */
 bool csv_cell_is_broken(const struct layout *layout, struct bytes cell);
 
-/* What a cell as written holds. If that is no part of `cell`, it is appended to `unescaped`, which
- * must have the room already. */
+/* What a cell as written holds. If that is no part of `cell`, it is appended to `unescaped`:
+ * reserve room there first if earlier values must stay where they are. */
 struct bytes csv_cell_value(struct bytes cell, struct buffer *unescaped);
 
 /* Whether all cells of a row without its ending are empty. */

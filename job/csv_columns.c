@@ -9,14 +9,18 @@ enum { NAMES_LISTED_MAX = 60 };
 
 enum likeness { NAME_OTHER, NAME_ALIKE, NAME_SAME };
 
-struct name {
-    struct bytes text;
+/* The first two columns that match a field's name best; 0 for none. */
+struct match {
     char *folded;
+    enum likeness likeness;
+    int32_t first, second;
 };
 
-struct names {
-    ARRAY(struct name) list;
-    struct buffer unescaped;
+/* What one pass over a header finds. */
+struct search {
+    struct match matches[FIELDS_MAX];
+    int32_t width;
+    struct buffer listed; /* the first names, for a message */
 };
 
 /* A name without regard to case, to how its letters are composed, or to the spaces around it. */
@@ -44,40 +48,46 @@ bool csv_fail_broken_cell(struct bytes cell, struct error *error)
         excerpt_of(cell).text);
 }
 
-static bool read_names(struct names *names, const struct layout *layout, struct bytes header,
-                       struct error *error)
+static void match_column(struct search *search, const struct job_spec *spec, struct bytes name)
 {
-    buffer_reserve(&names->unescaped, header.size);
-    for (struct bytes cell;
-         header.size + names->list.count && csv_next_cell(layout, &header, &cell);) {
-        if (csv_cell_is_broken(layout, cell))
-            return csv_fail_broken_cell(cell, error) || error_prefix(error, "in the header line");
-        struct bytes text = csv_cell_value(cell, &names->unescaped);
-        ARRAY_PUSH(names->list, (struct name){text, fold(text)});
-    }
-    return true;
-}
+    int32_t number = ++search->width;
+    if (number <= NAMES_LISTED_MAX)
+        buffer_format(&search->listed, "%s%s", number > 1 ? ", " : "", excerpt_of(name).text);
+    if (name.size == 0)
+        return;
 
-/* Sets numbers[] to the first two columns that match best, or to 0. */
-static void match(const struct names *names, const char *wanted, int32_t numbers[2])
-{
-    char *folded = fold(bytes_of(wanted));
-    enum likeness best = NAME_OTHER;
-    numbers[0] = numbers[1] = 0;
-    for (size_t index = 0; index < names->list.count; index++) {
-        const struct name *name = &names->list.items[index];
-        enum likeness likeness = bytes_equal(name->text, bytes_of(wanted)) ? NAME_SAME
-                                 : strcmp(name->folded, folded) == 0       ? NAME_ALIKE
-                                                                           : NAME_OTHER;
-        if (likeness > best) {
-            best = likeness;
-            numbers[0] = (int32_t)index + 1;
-            numbers[1] = 0;
-        } else if (likeness == best && best != NAME_OTHER && !numbers[1]) {
-            numbers[1] = (int32_t)index + 1;
-        }
+    char *folded = fold(name);
+    for (size_t index = 0; index < spec->fields.count; index++) {
+        struct match *match = &search->matches[index];
+        if (strcmp(folded, match->folded) != 0)
+            continue;
+        bool same = bytes_equal(name, bytes_of(spec->fields.items[index].name));
+        enum likeness likeness = same ? NAME_SAME : NAME_ALIKE;
+        if (likeness > match->likeness)
+            *match = (struct match){match->folded, likeness, number, 0};
+        else if (likeness == match->likeness && !match->second)
+            match->second = number;
     }
     free(folded);
+}
+
+static bool search_header(struct search *search, const struct job_spec *spec,
+                          const struct layout *layout, struct bytes header, struct error *error)
+{
+    for (size_t index = 0; index < spec->fields.count; index++)
+        search->matches[index].folded = fold(bytes_of(spec->fields.items[index].name));
+    struct buffer unescaped = {0};
+    bool ok = true;
+    for (struct bytes cell; ok && csv_next_cell(layout, &header, &cell); unescaped.size = 0) {
+        if (csv_cell_is_broken(layout, cell))
+            ok = csv_fail_broken_cell(cell, error) || error_prefix(error, "in the header line");
+        else
+            match_column(search, spec, csv_cell_value(cell, &unescaped));
+    }
+    buffer_finish(&unescaped);
+    for (size_t index = 0; index < spec->fields.count; index++)
+        free(search->matches[index].folded);
+    return ok;
 }
 
 static bool is_utf8(struct bytes text)
@@ -86,46 +96,41 @@ static bool is_utf8(struct bytes text)
     return utf8proc_decompose((const uint8_t *)text.data, size, NULL, 0, 0) >= 0;
 }
 
-static bool fail_unknown(const struct names *names, struct bytes header, const char *wanted,
+static bool fail_unknown(struct search *search, struct bytes header, const char *wanted,
                          struct error *error)
 {
     if (header.size >= 4 && memcmp(header.data, "PK\3\4", 4) == 0)
         return error_set(error, "this is a zip archive or a workbook; unpack it or save it as CSV");
-    struct buffer list = {0};
-    for (size_t index = 0; index < MIN(names->list.count, NAMES_LISTED_MAX); index++)
-        buffer_format(&list, "%s%s", index ? ", " : "",
-                      excerpt_of(names->list.items[index].text).text);
-    error_raise(error, ERROR_FATAL, "no column '%s'; the columns are: %s%s. %s", wanted,
-                buffer_text(&list), names->list.count > NAMES_LISTED_MAX ? ", ..." : "",
-                is_utf8(header) && !memchr(header.data, '\0', header.size)
-                    ? "If that is not the header, --skip-lines N says where it is and -d CHAR what "
-                      "separates it; without a header, give columns by number"
-                    : "The header is not UTF-8; name its encoding with --encoding");
-    buffer_finish(&list);
-    return false;
+    const char *advice = is_utf8(header) && !memchr(header.data, '\0', header.size)
+                             ? "If that is not the header, --skip-lines N says where it is and -d "
+                               "CHAR what separates it; without a header, give columns by number"
+                             : "The header is not UTF-8; name its encoding with --encoding";
+    return error_set(error, "no column '%s'; the columns are: %s%s. %s", wanted,
+                     buffer_text(&search->listed), search->width > NAMES_LISTED_MAX ? ", .." : "",
+                     advice);
 }
 
 static bool number_fields(struct csv_columns *columns, const struct job_spec *spec,
-                          const struct names *names, struct bytes header, struct error *error)
+                          struct search *search, struct bytes header, struct error *error)
 {
     columns->header_width = 0;
     for (size_t index = 0; index < spec->fields.count; index++) {
         const struct field *field = &spec->fields.items[index];
-        int32_t *number = &columns->numbers[index], found[2];
+        const struct match *match = &search->matches[index];
+        int32_t *number = &columns->numbers[index];
         *number = field->kind == FIELD_NUMBERED ? field->number : 0;
 
         /* A number far to the right of the table may be a name, as years are. */
-        if (field->kind != FIELD_NAMED && *number <= (int64_t)names->list.count)
+        if (field->kind != FIELD_NAMED && *number <= search->width)
             continue;
-        match(names, field->name, found);
-        if (found[1])
+        if (match->second)
             return error_set(error, "columns %d and %d are both named '%s'; choose one by number",
-                             found[0], found[1], field->name);
-        if (found[0]) {
-            *number = found[0];
-            columns->header_width = names->list.count;
+                             match->first, match->second, field->name);
+        if (match->first) {
+            *number = match->first;
+            columns->header_width = (size_t)search->width;
         } else if (field->kind == FIELD_NAMED && header.size > 0) {
-            return fail_unknown(names, header, field->name, error);
+            return fail_unknown(search, header, field->name, error);
         }
     }
     return true;
@@ -138,13 +143,10 @@ bool csv_columns_find(struct csv_columns *columns, const struct job_spec *spec,
         bytes_equal(header, buffer_bytes(&columns->header)))
         return true;
 
-    struct names names = {0};
-    bool ok = read_names(&names, layout, header, error) &&
-              number_fields(columns, spec, &names, header, error);
-    ARRAY_EACH (name, names.list)
-        free(name->folded);
-    free(names.list.items);
-    buffer_finish(&names.unescaped);
+    struct search search = {0};
+    bool ok = (header.size == 0 || search_header(&search, spec, layout, header, error)) &&
+              number_fields(columns, spec, &search, header, error);
+    buffer_finish(&search.listed);
 
     columns->separator = layout->separator;
     columns->header.size = 0;

@@ -43,14 +43,20 @@ static void *create(const struct cutter_setup *setup)
     return cutter;
 }
 
+static void free_batch_memory(struct cutter *cutter)
+{
+    free(cutter->ends.items);
+    memset(&cutter->ends, 0, sizeof cutter->ends);
+    buffer_finish(&cutter->unescaped);
+}
+
 static void destroy(void *opaque)
 {
     struct cutter *cutter = opaque;
     if (!cutter)
         return;
     csv_columns_finish(&cutter->columns);
-    free(cutter->ends.items);
-    buffer_finish(&cutter->unescaped);
+    free_batch_memory(cutter);
     buffer_finish(&cutter->lines);
     free(cutter);
 }
@@ -84,6 +90,8 @@ static void begin_block(void *opaque, struct bytes block)
 {
     struct cutter *cutter = opaque;
     cutter->rest = block;
+    if (cutter->ends.capacity > MIB || cutter->unescaped.size > MIB) /* after a huge row */
+        free_batch_memory(cutter);
     if (!cutter->mapped)
         return;
     struct buffer *lines = &cutter->lines;

@@ -181,6 +181,30 @@ while_mapping() {
     gzip <padded | zmr count | cmp - expected
 }
 
+@test "gzip members may end anywhere and carry any header fields" {
+    python3 - <<'END'
+import random, struct, zlib
+random.seed(1)
+text = b"".join(b"%d\n" % random.randrange(10**6) for _ in range(400000))
+with open("plain", "wb") as plain, open("members", "wb") as members:
+    plain.write(text)
+    at = 0
+    while at < len(text):
+        part = text[at : at + random.randrange(random.choice([3, 300, 70000]))]
+        at += len(part)
+        flags = random.randrange(16) * 2
+        head = b"\x1f\x8b\x08" + bytes([flags]) + bytes(6)
+        extra = random.randrange(random.choice([9, 65536]))
+        head += (struct.pack("<H", extra) + bytes(extra)) * (flags >> 2 & 1)
+        head += b"name\0" * (flags >> 3 & 1) + b"comment\0" * (flags >> 4)
+        head += struct.pack("<H", zlib.crc32(head) & 0xFFFF) * (flags >> 1 & 1)
+        body = zlib.compress(part, random.choice([0, 1, 6]))[2:-4]
+        members.write(head + body + struct.pack("<II", zlib.crc32(part), len(part)))
+END
+    gzip -t members
+    zmr run --map cat members | cmp - plain
+}
+
 @test "text that starts like bzip2 is text" {
     expect_output 'BZh9 is a name\t1\n' count <<<'BZh9 is a name'
 }
