@@ -177,22 +177,35 @@ static void fill_column(struct log_cutter *cutter, struct batch *batch, size_t i
     }
 }
 
+/* Returns how many of the lines are records, and moves those to the front. */
+static size_t lay_out(struct log_cutter *cutter, struct bytes *lines, size_t count)
+{
+    size_t records = 0;
+    int64_t sound = 0;
+    for (size_t row = 0; row < count; row++) {
+        struct bytes line = lines[records] = lines[row];
+        cutter->layouts[records] = log_layout_of(line);
+        if (LIKELY(cutter->layouts[records].time_open))
+            sound++;
+        else if (!log_is_blank(line))
+            cutter->broken++;
+        else if (!cutter->setup.keep_blank)
+            continue;
+        records++;
+    }
+    cutter->sound += sound;
+    return records;
+}
+
 static bool cut(void *opaque, struct batch *batch, struct cut_failure *failure)
 {
     struct log_cutter *cutter = opaque;
     (void)failure;
-    size_t count = batch->count =
-        lines_next(&cutter->lines, batch->lines, cutter->setup.keep_blank);
-    int64_t sound = 0;
-    for (size_t row = 0; row < count; row++) {
-        struct bytes line = batch->lines[row];
-        cutter->layouts[row] = log_layout_of(line);
-        if (LIKELY(cutter->layouts[row].time_open))
-            sound++;
-        else
-            cutter->broken += line.size > 0;
-    }
-    cutter->sound += sound;
+    size_t count;
+    do {
+        count = lines_next(&cutter->lines, batch->lines, cutter->setup.keep_blank);
+        batch->count = lay_out(cutter, batch->lines, count);
+    } while (count > 0 && batch->count == 0);
     for (size_t field = 0; field < cutter->setup.spec->fields.count; field++)
         fill_column(cutter, batch, field);
     return true;

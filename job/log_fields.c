@@ -81,7 +81,7 @@ bool log_check_top(const char *name, struct bytes top, char ending, struct error
         struct bytes line = {top.data, end ? (size_t)(end - top.data) : top.size};
         top = bytes_after(top, line.size + (end != NULL));
         line.size -= line.size > 0 && line.data[line.size - 1] == '\r';
-        if (first.size == 0)
+        if (first.size == 0 && !log_is_blank(line))
             first = line;
         copy.size = 0;
         buffer_append(&copy, line);

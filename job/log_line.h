@@ -12,6 +12,14 @@ struct log_layout {
     uint32_t time_open, time_close, request_close;
 };
 
+static inline bool log_is_blank(struct bytes line)
+{
+    size_t at = 0;
+    while (at < line.size && (line.data[at] == ' ' || line.data[at] == '\t'))
+        at++;
+    return at == line.size;
+}
+
 /* `end` if the byte is not there. */
 static inline const char *log_find(const char *at, const char *end, char byte)
 {
@@ -47,7 +55,13 @@ static inline bool log_is_digit(char byte)
     return (unsigned char)(byte - '0') < 10;
 }
 
-/* The two digits of the month with this English name, or NULL. */
+/* The three letters of a month's name in lower case, and a space. */
+static inline uint32_t log_month_letters(const char *name)
+{
+    return ((uint32_t)load_le64(name) & 0xffffff) | 0x20202020;
+}
+
+/* The only month that this name can be. */
 static inline const char *log_month(const char *name)
 {
     /* Placed by a perfect hash. */
@@ -56,9 +70,7 @@ static inline const char *log_month(const char *name)
         [12] = "may 05", [27] = "jun 06", [9] = "jul 07",  [4] = "aug 08",
         [18] = "sep 09", [1] = "oct 10",  [21] = "nov 11", [31] = "dec 12",
     };
-    uint32_t letters = ((uint32_t)load_le64(name) & 0xffffff) | 0x20202020; /* lower case */
-    const char *month = months[(letters & 0xffffff) * 0x741c7a9 >> 27];
-    return (uint32_t)load_le64(month) == letters ? month + 4 : NULL;
+    return months[(log_month_letters(name) & 0xffffff) * 0x741c7a9 >> 27];
 }
 
 /* 01/Nov/2026:13:05 */
@@ -66,7 +78,8 @@ static inline bool log_is_common_time(const char *time)
 {
     const uint64_t digits = 0x1b783;
     return (mask_between(time, '0', '9') & mask_first(17)) == digits && time[2] == '/' &&
-           time[6] == '/' && time[14] == ':' && log_month(time + 3);
+           time[6] == '/' && time[14] == ':' &&
+           (uint32_t)load_le64(log_month(time + 3)) == log_month_letters(time + 3);
 }
 
 /* 2026-11-01T13:05 */
@@ -81,9 +94,8 @@ static inline bool log_is_iso_time(const char *time)
 static inline void log_write_minute(const char *time, char *out)
 {
     if (time[2] == '/') {
-        const char *month = log_month(time + 3);
         memcpy(out, time + 7, 4);
-        memcpy(out + 5, month ? month : "00", 2);
+        memcpy(out + 5, log_month(time + 3) + 4, 2);
         memcpy(out + 8, time, 2);
         memcpy(out + 11, time + 12, 5);
         out[4] = out[7] = '-';

@@ -61,7 +61,7 @@ LINE="192.0.2.1 - ann $TIME \"GET /a%20b?q=1 HTTP/1.1\" 200 512 \"-\" \"curl \\\
 
 @test "empty and blank files are no fault" {
     : >empty
-    printf '\r\n\r\n' >blank
+    printf '\r\n \t\r\n' >blank
     expect_output '' count --log -f status empty blank
 }
 
