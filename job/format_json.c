@@ -7,7 +7,9 @@
 
 enum {
     LESSONS_PER_GROUP = 2, /* learning costs as much as parsing does */
-    MISSES_MAX = 200000,   /* then the shapes are forgotten, in case the data has moved on */
+    TRIAL_MISSES = 8000,   /* from then on, shapes that fit few lines are not worth trying... */
+    RESTING_GROUPS = 50,   /* ...for this long */
+    MISSES_MAX = 400000,   /* then the shapes are forgotten, in case the data has moved on */
     SAMPLED_LINES = 8,     /* of each piece, for the names that they have */
     SAMPLED_NAMES_MAX = 64,
 };
@@ -19,7 +21,7 @@ struct json_cutter {
     struct json_parse parse;
     struct json_leaf leaves[JSON_LEAVES_MAX];
     struct json_shapes shapes;
-    size_t misses;
+    size_t misses, resting_groups;
     struct buffer unescaped[FIELDS_MAX]; /* each column's strings that have escapes */
 
     /* Of this piece. */
@@ -45,6 +47,7 @@ static void destroy(void *opaque)
     struct json_cutter *cutter = opaque;
     json_shapes_finish(&cutter->shapes);
     json_paths_finish(&cutter->paths);
+    free(cutter->match.leaves.items);
     buffer_finish(&cutter->parse.key);
     for (size_t field = 0; field < cutter->match.field_count; field++)
         buffer_finish(&cutter->unescaped[field]);
@@ -84,27 +87,39 @@ static bool parse_row(struct json_cutter *cutter, struct batch *batch, size_t ro
     return true;
 }
 
+static void judge_shapes(struct json_cutter *cutter, size_t misses, size_t lines)
+{
+    cutter->misses += misses;
+    if (cutter->misses > MISSES_MAX) {
+        json_shapes_finish(&cutter->shapes);
+        cutter->misses = cutter->resting_groups = 0;
+    } else if (cutter->resting_groups > 0) {
+        cutter->resting_groups--;
+    } else if (cutter->misses > TRIAL_MISSES && misses > lines / 2) {
+        cutter->resting_groups = RESTING_GROUPS;
+    }
+}
+
 /* Fills the columns with values as they are written, and says which lines are records. */
 static bool cut_group(struct json_cutter *cutter, struct batch *batch, size_t first, bool *kept,
                       struct cut_failure *failure)
 {
     size_t count = MIN(batch->count - first, JSON_GROUP_LINES), misses = 0;
-    json_match_lines(&cutter->match, &cutter->shapes, batch, first, count);
-    memcpy(kept + first, cutter->match.matched, count);
+    bool use_shapes = cutter->resting_groups == 0;
+    memset(kept + first, false, count);
+    if (use_shapes)
+        json_match_lines(&cutter->match, &cutter->shapes, batch, first, count, kept);
     for (size_t row = first; row < first + count; row++) {
         if (LIKELY(kept[row]) || *json_skip_blanks(batch->lines[row].data) == '\n')
             continue;
-        kept[row] = parse_row(cutter, batch, row, misses++ < LESSONS_PER_GROUP);
+        kept[row] = parse_row(cutter, batch, row, misses++ < LESSONS_PER_GROUP && use_shapes);
         if (!kept[row] && !cutter->setup.spec->input.skip_bad) {
             failure->at = batch->lines[row].data;
             return json_reject_line(&cutter->parse, batch->lines[row], failure->error);
         }
         cutter->skipped += !kept[row];
     }
-    if ((cutter->misses += misses) > MISSES_MAX) {
-        json_shapes_finish(&cutter->shapes);
-        cutter->misses = 0;
-    }
+    judge_shapes(cutter, misses, count);
     return true;
 }
 

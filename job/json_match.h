@@ -13,15 +13,18 @@ struct json_cursor {
     size_t row; /* in the group */
 };
 
+/* Where each line has one leaf, from the start of the group's text. */
+struct json_places {
+    uint32_t begin[JSON_GROUP_LINES], end[JSON_GROUP_LINES];
+};
+
 struct json_match {
     const char *text;
     size_t field_count, first_row;
     struct bytes (*columns)[BATCH_RECORDS]; /* get values as written; absent ones are empty */
-    bool matched[JSON_GROUP_LINES];
+    bool *matched;
     struct json_cursor others[JSON_GROUP_LINES];
-    struct {
-        uint32_t begin, end;
-    } leaves[JSON_LEAVES_MAX][JSON_GROUP_LINES];
+    ARRAY(struct json_places) leaves;
 };
 
 static inline bool json_gap_is_at(const struct json_step *step, const char *at)
@@ -73,6 +76,7 @@ json_take_step_of(struct json_match *match, const struct json_step *shared, unsi
 {
     const struct json_step step = *shared;
     const char *text = match->text;
+    struct json_places *places = match->leaves.items;
     size_t kept = 0;
     for (size_t index = 0; index < count; index++) {
         struct json_cursor cursor = cursors[index];
@@ -86,8 +90,8 @@ json_take_step_of(struct json_match *match, const struct json_step *shared, unsi
         }
         cursors[kept++] = (struct json_cursor){end, cursor.row};
         if (step.wanted) {
-            match->leaves[leaf][cursor.row].begin = (uint32_t)(at + step.gap.size - text);
-            match->leaves[leaf][cursor.row].end = (uint32_t)(end - text);
+            places[leaf].begin[cursor.row] = (uint32_t)(at + step.gap.size - text);
+            places[leaf].end[cursor.row] = (uint32_t)(end - text);
         }
     }
     if (UNLIKELY(kept < count))
@@ -114,6 +118,7 @@ static inline void json_deliver(struct json_match *match, const struct json_step
                                 const struct json_cursor *cursors, size_t count)
 {
     const char *text = match->text;
+    struct json_places *places = match->leaves.items;
     for (size_t index = 0; index < count; index++)
         match->matched[cursors[index].row] = true;
     for (size_t field = 0; field < match->field_count; field++) {
@@ -121,8 +126,8 @@ static inline void json_deliver(struct json_match *match, const struct json_step
         int leaf = last->leaf_of_field[field];
         for (size_t index = 0; index < count; index++) {
             size_t row = cursors[index].row;
-            uint32_t begin = leaf == JSON_FIELD_ABSENT ? 0 : match->leaves[leaf][row].begin;
-            uint32_t end = leaf == JSON_FIELD_ABSENT ? 0 : match->leaves[leaf][row].end;
+            uint32_t begin = leaf == JSON_FIELD_ABSENT ? 0 : places[leaf].begin[row];
+            uint32_t end = leaf == JSON_FIELD_ABSENT ? 0 : places[leaf].end[row];
             column[row] = (struct bytes){text + begin, end - begin};
         }
     }
@@ -150,14 +155,16 @@ static inline void json_follow(struct json_match *match, const struct json_step 
 
 /* Fills the columns of the lines from `first_row` on that have a known shape, and marks those. */
 static inline void json_match_lines(struct json_match *match, const struct json_shapes *shapes,
-                                    struct batch *batch, size_t first_row, size_t count)
+                                    struct batch *batch, size_t first_row, size_t count,
+                                    bool *matched)
 {
     struct json_cursor cursors[JSON_GROUP_LINES];
     const struct bytes *lines = batch->lines + first_row;
     match->text = lines[0].data;
     match->columns = batch->columns;
     match->first_row = first_row;
-    memset(match->matched, false, count);
+    match->matched = matched + first_row;
+    ARRAY_RESERVE(match->leaves, shapes->most_leaves);
     for (size_t row = 0; row < count; row++)
         cursors[row] = (struct json_cursor){lines[row].data, row};
     json_follow(match, shapes->first, 0, cursors, count);

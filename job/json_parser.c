@@ -67,7 +67,7 @@ static inline struct json_node *node_at_key(struct json_parse *parse, const stru
         json_unescape(key, &parse->key);
         key = buffer_bytes(&parse->key);
     }
-    if (from->key_sizes >> key.size % 64 & 1) {
+    if (from->has_key[json_key_hash(key)]) {
         ARRAY_EACH (edge, from->edges) {
             if (bytes_equal(edge->key, key))
                 return edge->node;

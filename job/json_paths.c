@@ -22,7 +22,7 @@ static struct json_node *node_for(struct json_paths *paths, struct json_node *pa
     for (struct json_node *above = parent; above; above = above->parent) {
         struct bytes key = above->parent ? bytes_after(path, above->path.size + 1) : path;
         ARRAY_PUSH(above->edges, (struct json_edge){key, index_named(key), node});
-        above->key_sizes |= (uint64_t)1 << key.size % 64;
+        above->has_key[json_key_hash(key)] = true;
     }
     return node;
 }

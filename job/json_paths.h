@@ -18,8 +18,8 @@ struct json_node {
     struct bytes path;
     struct json_node *parent;
     ARRAY(struct json_edge) edges;
-    uint64_t key_sizes; /* a bit for the size of each edge's key, modulo 64 */
-    bool wanted;        /* the path is a field's */
+    bool has_key[256]; /* by json_key_hash(), for each edge */
+    bool wanted;       /* the path is a field's */
     int32_t last_find;
 };
 
@@ -36,6 +36,12 @@ struct json_paths {
     struct json_node *of_field[FIELDS_MAX]; /* NULL for @file and @host */
     ARRAY(struct json_find) finds;
 };
+
+static inline uint8_t json_key_hash(struct bytes key)
+{
+    return key.size ? (uint8_t)(key.size * 37 + (size_t)(key.data[0] * 7 + key.data[key.size - 1]))
+                    : 0;
+}
 
 void json_paths_init(struct json_paths *paths, const struct job_spec *spec);
 void json_paths_finish(struct json_paths *paths);

@@ -56,6 +56,7 @@ void json_shapes_learn(struct json_shapes *shapes, struct bytes line,
         if (leaf_of_field[field] != JSON_FIELD_ABSENT)
             wanted[leaf_of_field[field]] = true;
 
+    shapes->most_leaves = MAX(shapes->most_leaves, parse->leaf_count);
     struct json_step **link = &shapes->first, *step;
     const char *at = line.data;
     for (size_t index = 0; index < parse->leaf_count; index++, link = &step->next) {

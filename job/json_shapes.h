@@ -39,6 +39,7 @@ struct json_step {
 struct json_shapes {
     struct json_step *first;
     ARRAY(struct json_step *) steps;
+    size_t most_leaves;
 };
 
 static inline enum leaf_kind leaf_kind_of(char first)

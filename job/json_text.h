@@ -6,7 +6,11 @@
 
 static inline const char *json_skip_blanks(const char *at)
 {
-    while (UNLIKELY((unsigned char)*at <= ' ') && (*at == ' ' || *at == '\t' || *at == '\r'))
+    if ((unsigned char)*at > ' ')
+        return at;
+    if (LIKELY(*at == ' ' && (unsigned char)at[1] > ' '))
+        return at + 1;
+    while (*at == ' ' || *at == '\t' || *at == '\r')
         at++;
     return at;
 }

@@ -31,6 +31,8 @@ load common
         printf '%s\n' '{"k":1}' "$bad" '{"k":1}' >a.jsonl
         expect_failure 1 'a.jsonl, line 2: .* is no JSON object.*--skip-bad' count -f k a.jsonl
     done
+    printf '{"k":1}\n\xef\xbb\xbf{"k":1}\n' >joined.jsonl
+    expect_failure 1 'line 2: .*byte-order mark' count -f k joined.jsonl
     run --separate-stderr -0 zmr count -q -f k --skip-bad a.jsonl
     # shellcheck disable=SC2154 # run sets it
     [[ $output == $'1\t2' && $stderr == 'zmr: --skip-bad dropped 1 record' ]]

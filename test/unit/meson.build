@@ -4,6 +4,7 @@ unit_tests = [
   'base',
   'csv',
   'input',
+  'filter',
   'json',
   'log',
   'pattern',

@@ -194,6 +194,22 @@ UNIT_TEST(every_level_agrees_with_jansson)
     }
 }
 
+UNIT_TEST(lines_with_no_shape_in_common_are_read_too)
+{
+    enum { LINES = 420000 }; /* enough for the shapes to rest, and to be forgotten */
+    struct buffer text = {0}, expected = {0}, shown = {0};
+    for (int line = 0; line < LINES; line++) {
+        buffer_format(&text, "{\"k%d\":0,\"a\":%d}\n", line < LINES - 1000 ? line : 0, line);
+        buffer_format(&expected, "%d|", line);
+    }
+    struct cutting cutting = cutting_run(VECTOR_PICK(json_format), "a", buffer_bytes(&text), false);
+    assert_true(strcmp(cutting_text(&cutting, &shown), buffer_text(&expected)) == 0);
+    cutting_finish(&cutting);
+    buffer_finish(&text);
+    buffer_finish(&expected);
+    buffer_finish(&shown);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +218,7 @@ int main(void)
         cmocka_unit_test(a_dotted_key_goes_first_and_the_last_duplicate_wins),
         cmocka_unit_test(nesting_is_limited),
         cmocka_unit_test(every_level_agrees_with_jansson),
+        cmocka_unit_test(lines_with_no_shape_in_common_are_read_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
