@@ -55,12 +55,17 @@ static inline struct bytes without_blanks(struct bytes text)
     return text;
 }
 
-/* True for a minus. */
+/* True for a minus, also the U+2212 that some locales write. */
 static inline bool take_sign(struct bytes *text)
 {
     if (text->size == 0)
         return false;
     char first = text->data[0];
+    if (UNLIKELY(first == '\xe2') && text->size >= 3 &&
+        memcmp(text->data, "\xe2\x88\x92", 3) == 0) {
+        *text = bytes_after(*text, 3);
+        return true;
+    }
     *text = bytes_after(*text, (first == '-') | (first == '+'));
     return first == '-';
 }
@@ -254,7 +259,7 @@ static const char *advice_on(struct bytes text, bool decimal_comma)
     bool grouped = has_thousands_separators(text);
     if (!read_notation(text, &notation))
         return grouped ? "remove its thousands separators, or drop such records with --skip-bad"
-                       : "--skip-bad drops such records";
+                       : "write it plainly, as in -1234.5, or drop such records with --skip-bad";
     if (absolute(notation.exponent) > DECIMAL_EXPONENT_MAX)
         return "exponents go from -400 to 400; --skip-bad drops such records";
     if (decimal_comma)

@@ -18,6 +18,11 @@ reference() {
         group -f 1 --sum 2 in
 }
 
+@test "a typographic minus is a minus" {
+    printf '5\n\xe2\x88\x921.5\n' >in
+    expect_output '3.5\n' group --sum 1 in
+}
+
 @test "means have 15 significant digits, and a tie goes to even" {
     printf 'a 1\na 1\na 0\nb 1.000000000000005\nc 1.000000000000015\nd 123456789012345678\n' >in
     expect_output 'a\t0.666666666666667\nb\t1\nc\t1.00000000000002\nd\t123456789012346000\n' \
