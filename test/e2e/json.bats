@@ -74,3 +74,9 @@ load common
     expect_output '\t3001\n' count -f k --split 100 a.jsonl
     [[ $(zmr sort -f k --split 100 a.jsonl | wc -l) == 3001 ]]
 }
+
+@test "a field that only the CSV files of a job have is no error" {
+    printf 'k,v\na,1\n' >a.csv
+    echo '{"v":2}' >b.jsonl
+    expect_output '\t2\na\t1\n' group -f k --sum v a.csv b.jsonl
+}
