@@ -193,7 +193,7 @@ static bool show_command_input(struct reader *reader, struct buffer *out, struct
     if (!reader_next(reader, &block, error))
         return false;
     append_printable(out, bytes_of(reader_piece(reader)->name), "");
-    buffer_format(out, ": lines for your own code, which a preview does not run\n\n");
+    buffer_format(out, ": lines for --map, which a preview does not run\n\n");
     for (size_t line = 1; line <= RECORDS_SHOWN && block.size > 0; line++) {
         size_t size = (size_t)((const char *)rawmemchr(block.data, '\n') - block.data);
         buffer_format(out, "line %zu: ", line);
@@ -207,7 +207,7 @@ static bool show_command_input(struct reader *reader, struct buffer *out, struct
 bool preview_piece(const struct job_spec *spec, struct reader *reader, struct buffer *out,
                    struct error *error)
 {
-    if (spec->command == JOB_RUN || spec->program.maps.count > 0)
+    if (spec->program.maps.count > 0)
         return show_command_input(reader, out, error);
 
     struct counters counters = {0};
