@@ -82,7 +82,7 @@ case_stopped-reducer() {
     make_input ids.txt
     watched sort_with_a_stopped_reducer
     check sort -c "$OUT"
-    check test "$(stat -c %s "$OUT")" = "$(stat -c %s ids.txt)"
+    check test "$(stat -c %s "$OUT")" = "$(stat -Lc %s ids.txt)"
     row "sort, with a reducer stopped for 5 s: $PEAK MiB, $TIME s" 'at most 256 MiB'
 }
 

@@ -16,6 +16,7 @@ struct plan plan_from_seed(uint64_t seed)
     plan.reducers = PICK(random, 1, 2, 2, 3);
     plan.hosts = PICK(random, 0, 0, 0, 1, 2);
     plan.host_mappers = PICK(random, 1, 2);
+    plan.host_reducers = PICK(random, 0, 1);
     plan.tasks = PICK(random, 0, 1, 2, 3, 5, 8, 8, 13, 13, 30);
     plan.partitions = PICK(random, 0, 0, 1, 4);
     plan.attempts = PICK(random, 1, 2, 4, 1000, 1000, 1000, 1000, 1000);
@@ -72,6 +73,18 @@ void fault_cut(struct process *process, unsigned cut, int64_t duration_ms)
     sim_post(sim, duration_ms, (struct event){.kind = EVENT_MEND, .target = process});
 }
 
+/* As when its ssh connection ends. */
+void fault_lose_host(struct sim *sim, uint32_t site)
+{
+    sim->faults++;
+    sim->host_lost = true;
+    sim_tell(sim, "! site %u is gone", site);
+    ARRAY_EACH (process, sim->processes)
+        if ((*process)->member.hello.site == site)
+            (*process)->dead = (*process)->abandoned = true;
+    scheduler_lose_site(sim->scheduler, site, "lost a host");
+}
+
 struct process *fault_join(struct sim *sim, enum role role)
 {
     sim->faults++;
@@ -113,7 +126,9 @@ static void strike(struct sim *sim)
     while (victim->dead);
     bool worker = victim != sim->coordinator;
     uint32_t dice = sim_below(sim, 20);
-    if (dice < 4 && worker) {
+    if (dice == 0 && victim->member.hello.site >= SITE_FIRST_HOST && !sim->coordinator->frozen) {
+        fault_lose_host(sim, (uint32_t)victim->member.hello.site);
+    } else if (dice < 4 && worker) {
         fault_kill(victim);
     } else if (dice < 6 && worker) {
         victim->frames_to_live = 1 + sim_below(sim, 5);
@@ -140,6 +155,8 @@ void fault_handle(struct sim *sim, const struct event *event)
 {
     struct process *target = event->target;
     if (event->kind == EVENT_REPLACE) {
+        if (target->abandoned)
+            return;
         struct message hello = target->member.hello;
         hello.incarnation++;
         hello.predecessor_status = event->size;

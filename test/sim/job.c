@@ -167,6 +167,8 @@ static bool may_fail(const struct sim *sim, const struct error *failure)
         mishaps += plan->flawed[role].flaw ? MIN(plan->flawed[role].times, plan->attempts) : 0;
     if (strstr(failure->text, "cannot reach"))
         return sim->firewalled_ms > FIRST_CONTACT_MS / 2;
+    if (strstr(failure->text, "the only host") || strstr(failure->text, "lost a host"))
+        return sim->host_lost;
     if (strstr(failure->text, "the data is bad"))
         return true;
     bool out_of_attempts = strstr(failure->text, "giving up") || strstr(failure->text, "deliver");

@@ -62,9 +62,8 @@ void process_end(struct process *process, int status)
     if (process->dead)
         return;
     process->dead = true;
-    if (!process->abandoned)
-        sim_post(process->sim, REPLACE_MS,
-                 (struct event){.kind = EVENT_REPLACE, .target = process, .size = (size_t)status});
+    sim_post(process->sim, REPLACE_MS,
+             (struct event){.kind = EVENT_REPLACE, .target = process, .size = (size_t)status});
 }
 
 void process_free(struct process *process)
@@ -151,7 +150,8 @@ static void begin_step(struct process *process)
     }
     process->stepping = true;
     process->cancelling = false;
-    process->blocked_ms = 0;
+    ARRAY_EACH (route, process->routes)
+        route->waited_ms = 0;
     end_step_in(process, flaw_of_step(process) == FLAW_HANGS ? 60000 : duration_ms);
 }
 
@@ -192,13 +192,13 @@ static bool waits_to_send(struct process *process)
         route->blocked &= is_blocked(process, route->peer);
         if (!is_blocked(process, route->peer))
             continue;
-        if (!route->blocked && !process->blocked_ms && sim_below(process->sim, 2))
+        if (!route->blocked && sim_below(process->sim, 2))
             return false;
         route->blocked = true;
-        process->blocked_ms += RETRY_SEND_MS;
-        if (route->reached && process->blocked_ms > process->sim->plan.timeout_ms)
+        route->waited_ms += RETRY_SEND_MS;
+        if (route->reached && route->waited_ms > process->sim->plan.timeout_ms)
             fail_step(process, ERROR_LINK, route->worker, "a peer has stopped taking data");
-        else if (!route->reached && process->blocked_ms > FIRST_CONTACT_MS)
+        else if (!route->reached && route->waited_ms > FIRST_CONTACT_MS)
             fail_step(process, ERROR_NO_ROUTE, route->worker, "cannot reach a peer");
         else
             end_step_in(process, RETRY_SEND_MS);

@@ -243,6 +243,19 @@ STORY(lost_host_fails_the_job_by_its_files)
     assert_in_range(sim->now_ms, 0, 45000);
 }
 
+STORY(host_whose_tasks_are_committed_is_not_missed)
+{
+    struct plan plan = usual();
+    plan.hosts = plan.host_mappers = 1;
+    plan.ordered = true;
+    plan.tasks = 3;
+    plan.flawed[ROLE_MAPPER] = (struct flawed_task){FLAW_FAILS, 0, 3};
+    struct sim *sim = *state = start(plan);
+    expect(sim, "mapper p5 commits");
+    fault_lose_host(sim, SITE_FIRST_HOST);
+    expect_result(sim, 1);
+}
+
 STORY(closed_port_is_reported_in_seconds)
 {
     struct plan plan = usual();
@@ -321,6 +334,7 @@ int main(void)
         TOLD(failed_reduce_needs_no_new_mapping),
         TOLD(any_lost_frame_is_made_good),
         TOLD(lost_host_fails_the_job_by_its_files),
+        TOLD(host_whose_tasks_are_committed_is_not_missed),
         TOLD(closed_port_is_reported_in_seconds),
         TOLD(outage_is_not_taken_for_a_closed_port),
         TOLD(suspended_coordinator_loses_nobody),

@@ -200,8 +200,8 @@ struct sim *sim_create(const struct plan *plan)
     sim->random = plan->seed;
     sim->now_ms = 1;
     sim->executions[ROLE_MAPPER] = allocate(plan->tasks, sizeof(uint32_t));
-    sim->executions[ROLE_REDUCER] =
-        allocate(plan->partitions + plan->reducers + plan->faults + 8, sizeof(uint32_t));
+    sim->executions[ROLE_REDUCER] = allocate(
+        plan->partitions + plan->reducers + plan->hosts + plan->faults + 1, sizeof(uint32_t));
     struct scheduler_rules rules = {
         .job = JOB_ID,
         .partitions = plan->partitions,
@@ -228,7 +228,7 @@ struct sim *sim_create(const struct plan *plan)
     sim_post(sim, 0, (struct event){.kind = EVENT_INPUT, .target = sim->coordinator});
     start_site(sim, SITE_COORDINATOR, plan->mappers, plan->reducers);
     for (uint32_t host = 0; host < plan->hosts; host++)
-        start_site(sim, SITE_FIRST_HOST + host, plan->host_mappers, 0);
+        start_site(sim, SITE_FIRST_HOST + host, plan->host_mappers, plan->host_reducers);
     return sim;
 }
 

@@ -24,7 +24,7 @@ struct plan {
     uint64_t seed;
     uint32_t mappers, reducers; /* at the coordinator's site */
     uint32_t hosts;             /* each has `host_mappers`, and tasks that only they can run */
-    uint32_t host_mappers;
+    uint32_t host_mappers, host_reducers;
     uint32_t tasks, partitions, attempts;
     int64_t timeout_ms, task_ms, jitter_ms;
     int64_t input_interval_ms; /* between batches of tasks */
@@ -68,6 +68,7 @@ struct route {
     struct process *peer;
     uint32_t worker;
     uint64_t frames;
+    int64_t waited_ms;     /* in this step */
     bool blocked, reached; /* its queue is full; it has carried a frame */
 };
 
@@ -88,7 +89,6 @@ struct process {
     struct step step;
     uint64_t steps;
     bool stepping, cancelling;
-    int64_t blocked_ms;
     struct message label;
     ARRAY(struct route) routes;
     struct run_writer writer;
@@ -117,6 +117,7 @@ struct sim {
 
     struct storm storm;
     uint32_t faults, bulk_to_drop; /* so far; and a count down to the frame that is lost */
+    bool host_lost;
     int64_t firewalled_ms; /* for how long links were cut in ways that look like a closed port */
 
     uint32_t *executions[ROLES]; /* of each task and partition */
@@ -159,6 +160,7 @@ struct plan plan_from_seed(uint64_t seed);
 void fault_kill(struct process *process);
 void fault_freeze(struct process *process, int64_t duration_ms);
 void fault_cut(struct process *process, unsigned cut, int64_t duration_ms);
+void fault_lose_host(struct sim *sim, uint32_t site);
 struct process *fault_join(struct sim *sim, enum role role);
 void fault_consider(struct sim *sim);
 void fault_handle(struct sim *sim, const struct event *event);
