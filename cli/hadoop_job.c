@@ -24,7 +24,8 @@ static const char *base_name(const char *path)
 }
 
 /* What matches nothing stays as it is, to be reported or to be read on another host. */
-static bool add_input(struct hadoop_job *job, const char *flag, char *item, struct error *error)
+static bool add_input(struct hadoop_job *job, const char *flag, const char *item,
+                      struct error *error)
 {
     const char *path = item;
     if (!to_local_path(flag, &path, error))
@@ -42,24 +43,26 @@ static bool add_input(struct hadoop_job *job, const char *flag, char *item, stru
 }
 
 /* PATH or PATH#NAME. */
-static bool add_file(struct hadoop_job *job, const char *flag, char *item, struct error *error)
+static bool add_file(struct hadoop_job *job, const char *flag, const char *item,
+                     struct error *error)
 {
     const char *path = item;
     if (!to_local_path(flag, &path, error))
         return false;
-    char *mark = strcmp(flag, "file") != 0 ? strrchr(item, '#') : NULL;
-    char *end = mark ? mark : item + strlen(item);
+    const char *mark = strcmp(flag, "file") != 0 ? strrchr(item, '#') : NULL;
+    const char *end = mark ? mark : item + strlen(item);
     while (end > path + 1 && end[-1] == '/')
         end--;
-    *end = '\0';
-    const char *name = mark ? mark + 1 : base_name(path);
-    if (strchr(name, '/'))
-        return error_usage(error, "-%s: the name '%s' cannot hold a slash", flag, name);
-    ARGUMENT_ADD(&job->files, "%s/%s", name, path);
+    if (mark && strchr(mark, '/'))
+        return error_usage(error, "-%s: the name '%s' cannot hold a slash", flag, mark + 1);
+    char *file = text_copy((struct bytes){path, (size_t)(end - path)});
+    ARGUMENT_ADD(&job->files, "%s/%s", mark ? mark + 1 : base_name(file), file);
+    free(file);
     return true;
 }
 
-typedef bool item_adder(struct hadoop_job *job, const char *flag, char *item, struct error *error);
+typedef bool item_adder(struct hadoop_job *job, const char *flag, const char *item,
+                        struct error *error);
 
 /* A comma between braces belongs to a pattern, and one in a name that exists to that name. */
 static bool add_list(struct hadoop_job *job, const char *flag, const char *list, item_adder *add,

@@ -66,7 +66,7 @@ static void note_call(struct zmr_task *task, const char *stage)
         unsigned ticket = take_ticket(stage);
         if (ticket % 6 == 0)
             raise(SIGKILL);
-        while (ticket % 6 == 3)
+        if (ticket % 6 == 3)
             pause();
     }
     misbehave(task, stage);
