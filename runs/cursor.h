@@ -50,7 +50,7 @@ struct cursor {
     size_t decoded;       /* of the window */
     size_t missing;       /* bytes of the record that the window ends in */
 
-    struct buffer records; /* those of the heads, with their whole keys */
+    struct buffer records;                /* those of the heads, with their whole keys */
     size_t previous_start, previous_size; /* the last key there */
     bool started;
     struct cursor_head heads[CURSOR_HEADS];

@@ -94,23 +94,20 @@ static void sort_items(sort_item *items, sort_item *spare, size_t count, unsigne
         insert_items(items, items, count);
         return;
     }
-    sort_item low = UINT64_MAX, high = 0;
-    for (size_t i = 0; i < count; i++) {
-        low = MIN(low, items[i]);
-        high = MAX(high, items[i]);
-    }
-    low = low >> id_bits << id_bits;
-    if ((high - low) >> id_bits == 0)
+    sort_item varying = 0;
+    for (size_t i = 0; i < count; i++)
+        varying |= items[i] ^ items[0];
+    if (varying >> id_bits == 0)
         return;
 
-    unsigned range_bits = bits_for(high - low);
-    unsigned radix_bits = MIN(bits_for(count), RADIX_BITS_MAX);
-    unsigned shift = MAX(range_bits - MIN(radix_bits, range_bits), id_bits);
-    size_t buckets = (size_t)((high - low) >> shift) + 1;
+    unsigned top = bits_for(varying);
+    unsigned radix_bits = MIN(MIN(bits_for(count), RADIX_BITS_MAX), top - id_bits);
+    unsigned shift = top - radix_bits;
+    size_t buckets = (size_t)1 << radix_bits, mask = buckets - 1;
     uint32_t ends[1 << RADIX_BITS_MAX], fullest = 0;
     memset(ends, 0, buckets * sizeof *ends);
     for (size_t i = 0; i < count; i++)
-        ends[(items[i] - low) >> shift]++;
+        ends[items[i] >> shift & mask]++;
     for (uint32_t bucket = 0, start = 0; bucket < buckets; bucket++) {
         uint32_t size = ends[bucket];
         fullest = MAX(fullest, size);
@@ -118,7 +115,7 @@ static void sort_items(sort_item *items, sort_item *spare, size_t count, unsigne
         start += size;
     }
     for (size_t i = 0; i < count; i++)
-        spare[ends[(items[i] - low) >> shift]++] = items[i];
+        spare[ends[items[i] >> shift & mask]++] = items[i];
 
     for (uint32_t bucket = 0, start = 0; fullest > INSERTED_ITEMS_MAX && bucket < buckets;
          start = ends[bucket++])
