@@ -25,7 +25,13 @@ struct curve *curve_create(const uint8_t secret[SECRET_BYTES])
     zcertstore_t *admitted = zcertstore_new(NULL);
     zcert_t *certificate = zcert_new_from(curve->public_key, curve->secret_key);
     zcertstore_insert(admitted, &certificate);
+
+    /* It would quit at the first signal that a user's C job handles on its thread. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     curve->authenticator = zactor_new(zauth, admitted);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return curve;
 }
 

@@ -41,10 +41,10 @@ static bool check_first_contact(struct liaison *liaison, struct patience *patien
     const struct worker_config *config = liaison->config;
     struct address_text coordinator = address_text(&config->coordinator);
     enum link_state link = socket_link_state(liaison->subscriber);
-    if (link == LINK_REJECTED)
+    if (link == LINK_REJECTED && config->site == SITE_JOINED) /* others were handed the key */
         return error_set(error,
-                         "%s refuses this key; copy the coordinator's key file here, or "
-                         "name it with --key",
+                         "%s refuses this key, or is no coordinator; check the port, and copy "
+                         "the coordinator's key file here or name it with --key",
                          coordinator.text);
     bool first = config->incarnation == 0;
     if (link == LINK_UP || liaison->now_ms < (first ? FIRST_CONTACT_MS : REJOIN_MS))

@@ -2,6 +2,7 @@
 
 #include <czmq.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/random.h"
@@ -13,7 +14,11 @@ enum {
     BULK_QUEUE_FRAMES = 4, /* at least 2: ZAP's credential takes a place */
     CONTROL_QUEUE_FRAMES = 10000,
     LAST_BROADCAST_MS = 200,
-    REJECTIONS_MIN = 5, /* one failed handshake may just be a peer on its way out */
+    HANDSHAKE_MS = 10000,
+
+    /* One failed handshake may be a peer on its way out, and slow ones a peer that is suspended. */
+    REJECTIONS_MIN = 5,
+    REJECTIONS_APART_MS = 2000,
 };
 
 struct transport {
@@ -29,7 +34,21 @@ struct socket {
     zmq_msg_t frame;
     enum link_state link;
     unsigned rejections;
+    int64_t rejected_ms;
 };
+
+/* czmq would obey ZSYS_ variables that are meant for other programs, and one opens a port. */
+static void *start_czmq(void)
+{
+    static char *no_variables[] = {NULL};
+    char **variables = environ;
+    environ = no_variables;
+    zsys_handler_set(NULL);
+    void *context = zsys_init();
+    environ = variables;
+    zsys_set_logstream(stderr);
+    return context;
+}
 
 struct transport *transport_create(const struct network *network, const char *folder,
                                    struct error *error)
@@ -42,9 +61,7 @@ struct transport *transport_create(const struct network *network, const char *fo
         free(transport);
         return NULL;
     }
-    zsys_handler_set(NULL);
-    transport->context = zsys_init();
-    zsys_set_logstream(stderr);
+    transport->context = start_czmq();
     zmq_ctx_set(transport->context, ZMQ_MAX_SOCKETS, SOCKETS_MAX);
     if (network->tcp)
         transport->curve = curve_create(network->secret);
@@ -112,6 +129,7 @@ static struct socket *open_socket(struct transport *transport, enum socket_kind 
     set_option(socket, ZMQ_TCP_KEEPALIVE_INTVL, 3);
     set_option(socket, ZMQ_TCP_KEEPALIVE_CNT, 4);
     set_option(socket, ZMQ_CONNECT_TIMEOUT, 2000);
+    set_option(socket, ZMQ_HANDSHAKE_IVL, HANDSHAKE_MS);
     if (curve_protect(transport->curve, handle, binding, error))
         return socket;
     socket_close(socket);
@@ -160,7 +178,10 @@ static bool bind_tcp(struct transport *transport, struct socket *socket, uint32_
     uint32_t low = *port ? *port : network->port_low, high = *port ? *port : network->port_high;
     uint32_t span = high - low + 1, start = (uint32_t)(random_id() % span);
     for (uint32_t tried = 0; tried < span; tried++) {
-        if (attach(transport, socket, zmq_bind, numeric, low + (start + tried) % span) == 0) {
+        uint32_t candidate = low + (start + tried) % span;
+        errno = EADDRINUSE;
+        if ((!candidate || candidate != network->port_spared) &&
+            attach(transport, socket, zmq_bind, numeric, candidate) == 0) {
             char endpoint[HOST_NAME_BYTES + 64];
             zmq_getsockopt(socket->handle, ZMQ_LAST_ENDPOINT, endpoint, &(size_t){sizeof endpoint});
             *port = (uint32_t)strtoul(strrchr(endpoint, ':') + 1, NULL, 10);
@@ -169,7 +190,7 @@ static bool bind_tcp(struct transport *transport, struct socket *socket, uint32_
         if (errno != EADDRINUSE)
             break;
     }
-    if (span > 1)
+    if (!*port && low)
         return error_set(error, "cannot listen on any port from %u to %u: %m; widen --ports", low,
                          high);
     return error_set(error, "cannot listen on %s:%u: %m", numeric, low);
@@ -262,6 +283,15 @@ const char *socket_sender(const struct socket *socket)
     return strncmp(peer, mapped, strlen(mapped)) == 0 ? peer + strlen(mapped) : peer;
 }
 
+static bool is_rejected_again_and_again(struct socket *socket)
+{
+    int64_t now_ms = clock_ms();
+    if (now_ms - socket->rejected_ms > REJECTIONS_APART_MS)
+        socket->rejections = 0;
+    socket->rejected_ms = now_ms;
+    return ++socket->rejections >= REJECTIONS_MIN;
+}
+
 enum link_state socket_link_state(struct socket *socket)
 {
     uint16_t event;
@@ -274,7 +304,7 @@ enum link_state socket_link_state(struct socket *socket)
             socket->link = socket->link == LINK_UP ? LINK_DOWN : socket->link;
         else if (socket->link == LINK_TRYING && /* only the first kind is tried again */
                  (event != ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL ||
-                  ++socket->rejections >= REJECTIONS_MIN))
+                  is_rejected_again_and_again(socket)))
             socket->link = LINK_REJECTED;
     }
     return socket->link;

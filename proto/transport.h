@@ -10,6 +10,7 @@ struct network {
     bool tcp;
     uint8_t secret[SECRET_BYTES];  /* for TCP: both halves of the key pair follow from it */
     uint16_t port_low, port_high;  /* --ports; 0 leaves the choice to the system */
+    uint16_t port_spared;          /* in that range, but for a coordinator that is yet to come */
     char bind_to[HOST_NAME_BYTES]; /* an address or name; empty for all of this host's */
 };
 

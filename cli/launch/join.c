@@ -15,6 +15,7 @@ static bool aim(struct worker_config *config, const char *coordinator, struct er
         return error_usage(error, "name the coordinator with --join HOST:PORT");
     if (!route_parse(coordinator, &config->coordinator, error))
         return error_prefix(error, "--join");
+    config->network.port_spared = (uint16_t)config->coordinator.port;
     return *config->coordinator.host ||
            error_usage(error, "--join: name the host too, as in lead:%u", config->coordinator.port);
 }

@@ -9,13 +9,13 @@
 static const char ssh_options[] = "-T -x -o ClearAllForwardings=yes -o PermitLocalCommand=no "
                                   "-o RemoteCommand=none -o ConnectTimeout=5";
 
-/* Whether the command runs OpenSSH, rather than something else that takes HOST COMMAND. */
+/* Other commands, such as `tsh ssh`, are given only the host and what to run there. */
 static bool runs_openssh(const char *command)
 {
-    for (const char *at = command; (at = strstr(at, "ssh")); at++)
-        if ((at == command || at[-1] == ' ' || at[-1] == '/') && (!at[3] || at[3] == ' '))
-            return true;
-    return false;
+    char *program = text_copy((struct bytes){command, strcspn(command, " \t")});
+    bool found = strcmp(basename(program), "ssh") == 0;
+    free(program);
+    return found;
 }
 
 static pid_t start_ssh(const char *destination, const char *ssh, const char *script,

@@ -1,0 +1,284 @@
+#!/usr/bin/env bats
+# Jobs on hosts that are reached through ssh.
+# shellcheck disable=SC2016,SC2119 # commands are for the workers' shells
+load common
+load programs
+load hosts
+
+setup_file() {
+    hosts_start a b
+    [[ -n ${HOSTS:-} ]] || return 0
+    cd "$HOSTS/shared" || return
+    make_texts 6 3000
+    mkdir "$HOSTS/a/logs" "$HOSTS/b/logs"
+    cp texts/0[01] "$HOSTS/a/logs"
+    cp texts/0[23] "$HOSTS/b/logs"
+    gzip "$HOSTS/b/logs/03"
+    echo a >"$HOSTS/a/name"
+    echo b >"$HOSTS/b/name"
+    export TEXTS=$PWD/texts
+}
+
+teardown_file() { hosts_stop; }
+teardown() { hosts_reset; }
+
+# same_as_here 'LOCAL PATHS' 'LAN ARGUMENTS' JOB...: both runs give the same bytes, silently.
+same_as_here() {
+    local here lan
+    read -ra here <<<"$1"
+    read -ra lan <<<"$2"
+    "$ZMR" "${@:3}" "${here[@]}" >expected
+    zmr "${@:3}" "${lan[@]}" >actual 2>errors || ! cat errors
+    [[ -s expected ]] && cmp expected actual && diff /dev/null errors
+}
+
+# Starts a job whose map commands wait for the file `go` in the shared folder.
+start_held_job() {
+    rm -f "$HOSTS"/shared/{go,held-*}
+    zmr run --map "touch $HOSTS/shared/held-\$(hostname)
+        until [ -e $HOSTS/shared/go ]; do sleep 0.02; done; cat" "$@" >out 2>errors 3>&- &
+    JOB=$!
+    wait_until test -e "$HOSTS/shared/held-a" -a -e "$HOSTS/shared/held-b"
+}
+
+job_ends_with() {
+    local status=0
+    wait "$JOB" || status=$?
+    cat errors
+    [[ $status == "$1" ]]
+}
+
+@test "zmr travels once, with its libraries, into a private cache" {
+    needs_hosts
+    run -0 zmr count -v a:name b:name
+    [[ $output == *'sending zmr to a'* ]]
+    [[ $(stat -c %a "$HOSTS/a/.cache/zmr") == 700 ]]
+    run -0 zmr count -v a:name
+    [[ $output != *sending* ]]
+
+    # The workers use nothing of the host's, and their commands nothing of theirs.
+    zmr run a:name --map 'pid=$(pgrep --ns $$ --nslist net -of "^zmr mapper")
+        awk "/\.so/ { print \$6 }" /proc/$pid/maps; env | grep ^LD_; umask' >out
+    grep -q "^$HOST_HOME/.cache/zmr/.*/libzmq" out
+    [[ $(grep -v "^$HOST_HOME/.cache/zmr/" out) == 0022 ]]
+
+    : >"$(echo "$HOSTS"/a/.cache/zmr/*/libzmq*)"
+    expect_output 'a\t1\n' count a:name
+}
+
+@test "each host reads its own files: globs, folders and wrappers, in the order given" {
+    needs_hosts
+    zmr count -w 'a:logs/0*' b:logs >out
+    count_words_in_sequence "$TEXTS"/0[0-3] | cmp - out
+    hosts_are_clean
+
+    zmr run --map cat --split 50K b:logs/02 "$TEXTS/04" 'a:~/logs/*' - b:logs/03.gz <"$TEXTS/05" >out
+    cat "$TEXTS"/0{2,4,0,1,5,3} | cmp - out
+    same_as_here "$TEXTS/00 $TEXTS/03" 'a:logs b:logs --exclude 0[12]' sort -f 2
+}
+
+@test "@host is where the file is, by the name that was typed, whoever maps it" {
+    needs_hosts
+    echo here >name
+    printf 'Host alias-only\nHostName 192.0.2.3\n' >>"$HOSTS/lead/.ssh/config"
+    expect_output 'a\tname\ta\t1\nalias-only\tname\tb\t1\nlead\tname\there\t1\n' \
+        count -f @host,@file,1 --hosts root@a a:name alias-only:name name
+    [[ $(zmr count --preview -f 1 a:name) == *"'a'"* ]]
+}
+
+@test "the coordinator's files and pipes travel to the mappers" {
+    needs_hosts
+    mkdir in
+    split -l 20 -a 3 "$TEXTS/00" in/small
+    cat "$TEXTS"/* | tee in/large | gzip >in/large.gz
+    head -c 300000 /dev/urandom >in/noise
+    printf 'no ending' >in/open
+    : >in/empty
+    run ! on a test -e "$PWD/in"
+    same_as_here in 'in --hosts a,b' count -w
+    same_as_here in 'in --hosts a --skip-bad --split 70K' sort
+    zmr run --map cat --hosts a,b --split 100K < <(cat in/large) | cmp - in/large
+
+    awk 'BEGIN { print "k,v"; for (i = 0; i < 9000; i++) printf "\"x\n%d\",%d\n", i % 7, i }' >t.csv
+    same_as_here t.csv 't.csv --hosts a,b --split 9K' group -f k --sum v
+    echo y,ten >>t.csv
+    expect_failure 1 't.csv.*18002.*ten' group -f k --sum v --hosts b --split 9K t.csv
+    hosts_are_clean
+}
+
+@test "scripts, --file and C jobs travel to mappers and reducers" {
+    needs_hosts
+    cp "$EXAMPLES"/{words,sum}.awk "$BUILT_EXAMPLES/wordcount.so" "$TEXTS/04" .
+    same_as_here "$TEXTS/00 $TEXTS/01 04" 'a:logs 04 --hosts a,b' \
+        run --map ./words.awk --combine ./sum.awk --reduce ./sum.awk
+    same_as_here "$TEXTS/02 $TEXTS/03" 'b:logs --hosts a' run --job ./wordcount.so
+    mkdir data
+    cp 04 data/table
+    zmr run --file data --map 'cat data/tab*' a:name | cmp - 04
+    expect_failure 1 'host: +b.*logs/02.*oops' run --attempts 1 --map 'echo oops >&2; exit 3' b:logs/02
+    zmr streaming -input a:name -input b:name -output result -mapper cat -reducer 'wc -l'
+    [[ $(<result/part-00000) == 2* ]]
+}
+
+@test "--shared reads the hosts' own mount, and never another file at that path" {
+    needs_hosts
+    local before
+    before=$(bytes_sent lead)
+    same_as_here "$TEXTS" "$TEXTS --shared --hosts a" count -w
+    (($(bytes_sent lead) - before < $(cat "$TEXTS"/* | wc -c) / 20))
+    echo here >name
+    expect_output 'here\t2\n' count --shared --hosts a - <(cat name) <name
+
+    echo l >"$HOSTS/lead/name"
+    touch -r "$HOSTS/a/name" "$HOSTS/lead/name"
+    expect_failure 1 'on a: .*name.*--shared' count --shared --hosts a "$HOST_HOME/name"
+    expect_failure 1 'on a: .*name.*--shared' count --shared --hosts a name
+    expect_output 'l\t1\n' count --hosts a "$HOST_HOME/name"
+}
+
+@test "a list of hosts in a file, one login for each, and any login shell's chatter" {
+    needs_hosts
+    script login <<'END'
+echo "$1" >>logins
+echo 'a banner' >&2
+printf 'no newline'
+exec ssh "$1" "exec bash -c ${2@Q}"
+END
+    printf '\xef\xbb\xbf# ours\r\n a \r\n\r\nb # new\r\na\r\n' >list
+    expect_output 'a\t2\nb\t1\n' count --ssh ./login --hosts @list a:name b:name a:name
+    [[ $(sort logins | xargs) == 'a b' ]]
+    expect_output 'a\t1\n' count --ssh 'ssh -o RequestTTY=force' a:name
+    expect_failure 2 'names no host' count --hosts @/dev/null list
+}
+
+@test "an installed zmr is used, and a host that cannot run this one is told what to install" {
+    needs_hosts
+    mkdir "$HOSTS/b/bin"
+    script login <<<'exec ssh "$1" "PATH=\$HOME/bin:\$PATH XDG_CACHE_HOME=\$HOME/unused; export XDG_CACHE_HOME; $2"'
+    script "$HOSTS/b/bin/uname" <<<'echo Linux sparc64'
+    expect_failure 1 'cannot start workers on b.*host is Linux sparc64; install zmr [0-9.]+ there' \
+        count --ssh ./login b:name
+    ln -s "$ZMR" "$HOSTS/b/bin/zmr"
+    expect_output 'b\t1\n' count --ssh ./login b:name
+    rm "$HOSTS/b/bin/zmr"
+    { cat "$ZMR" && echo 'another build'; } >"$HOSTS/b/bin/zmr"
+    chmod +x "$HOSTS/b/bin/zmr"
+    expect_output 'b\t1\n' count --ssh ./login b:name
+    [[ -z $(ls "$HOSTS/b/unused/zmr") ]]
+}
+
+@test "what a host lacks fails the job before work starts" {
+    needs_hosts
+    expect_failure 1 'on b: cannot read logs/9\*: No such file' \
+        run --map "touch $HOSTS/shared/started" a:name 'b:logs/9*'
+    [[ ! -e $HOSTS/shared/started ]]
+    expect_failure 1 'no input files in a:logs' count --include '*.none' a:logs b:logs
+    expect_failure 1 'on a: .*temporary folder.*--temp' count --temp "$PWD" a:name
+    expect_failure 1 'on a: cannot listen on any port from 7471 to 7474.*widen --ports' \
+        count -m 4 --ports 7471-7474 a:name
+    expect_failure 1 'cannot start workers on nowhere: ssh .*Could not resolve' count a:name nowhere:x
+    expect_failure 1 'on b: ssh .*Permission denied' count nobody@b:name
+    wait_until hosts_are_clean
+}
+
+@test "IPv6, and hosts with a second address" {
+    needs_hosts
+    expect_output 'a\t1\nb\t1\n' count -r 2 '[2001:db8::2]:name' 'root@[2001:db8::3]:name'
+    expect_output 'a\t1\nb\t1\n' count -r 2 '[2001:db8::2]:name' b:name
+
+    # a is reached over a network that b is not on, and there only by ssh.
+    plug lead eth1 admin 198.51.100.1/24
+    plug a eth1 admin 198.51.100.2/24
+    expect_output 'a\t1\nb\t1\n' count --advertise 192.0.2.1 198.51.100.2:name b:name
+    firewall lead 'iifname eth1 tcp sport != 22 drop'
+    expect_output 'a\t1\nb\t1\n' count 198.51.100.2:name b:name
+    on lead ip link delete eth1
+}
+
+@test "the coordinator's own host may be one of the hosts" {
+    needs_hosts
+    echo lead >"$HOSTS/lead/name"
+    expect_output 'a\t1\nlead\t1\n' count lead:name a:name
+}
+
+@test "--ports is all that a firewall has to let through" {
+    needs_hosts
+    for host in lead a b; do
+        firewall "$host" 'tcp flags == syn tcp dport != { 22, 7470-7485 } drop'
+    done
+    cp "$EXAMPLES"/{words,sum}.awk .
+    same_as_here "$TEXTS" "$TEXTS --hosts a,b -m 2 -r 2 --ports 7470-7485" \
+        run --map ./words.awk --reduce ./sum.awk
+}
+
+# Each waits out the same five seconds, so they run side by side, on ports of their own.
+@test "whatever cannot be reached is named within seconds, with the likely fix" {
+    needs_hosts
+    firewall lead 'tcp dport 7100-7199 drop'
+    firewall a 'tcp dport 7200-7299 drop'
+    firewall b 'ip saddr 192.0.2.2 tcp dport 7300-7399 drop'
+    firewall b 'tcp dport 2222 drop'
+    local start=$SECONDS jobs=() job
+    fails() {
+        mkdir "$1"
+        BATS_TEST_TMPDIR=$1 expect_failure 1 "${@:2}" 3>&- &
+        jobs+=($!)
+    }
+    fails 1 'on a: cannot reach the coordinator at 192.0.2.1:71.*--ports' count --ports 7100-7199 a:name
+    fails 2 'cannot reach the [a-z]+ on a at 192.0.2.2:72.*--ports' count --ports 7200-7299 a:name
+    fails 3 'a cannot reach 192.0.2.3:73.*firewall' count --ports 7300-7399 a:name b:name
+    fails 4 'on b: ssh .*port 2222: Connection timed out' count --ssh 'ssh -p 2222' b:name
+    for job in "${jobs[@]}"; do wait "$job"; done
+    ((SECONDS - start < 25))
+    wait_until hosts_are_clean
+}
+
+@test "remote workers and their commands die with the job, however it ends" {
+    needs_hosts
+    commands_are_gone() { [[ -z $(processes_on a held-) ]]; }
+    for signal in INT KILL; do
+        start_held_job a:name b:name
+        kill_on lead "^$ZMR run" "$signal"
+        wait "$JOB" || true
+        wait_until hosts_are_clean
+        wait_until commands_are_gone
+    done
+}
+
+@test "a lost host fails the job only if it alone has some input" {
+    needs_hosts
+    start_held_job --hosts a,b -m 1 "$TEXTS"
+    kill_on b '/zmr host'
+    touch "$HOSTS/shared/go"
+    job_ends_with 0
+    cat "$TEXTS"/* | cmp - out
+    grep -q 'lost b' errors
+
+    start_held_job a:name b:name
+    kill_on b '/zmr host'
+    job_ends_with 1
+    grep -q 'lost b, the only host that has name' errors
+    wait_until hosts_are_clean
+}
+
+@test "input that is lost on the way is asked for again" {
+    needs_hosts
+    head -c 6000000 /dev/urandom | base64 >in
+    link_limit a 50mbit
+    local before
+    before=$(bytes_sent lead)
+    zmr count --grep '^AA' --hosts a -m 1 --split file --attempts 1 -v in >out 2>errors 3>&- &
+    JOB=$!
+    under_way() { (($(bytes_sent lead) - before > 1000000)); }
+    wait_until under_way
+    # The one connection that carries bulk data is the one that has had the most.
+    local port
+    port=$(on lead ss -HtinO dst 192.0.2.2 | grep -E 'bytes_sent:[0-9]{6}' | awk '{ print $5 }')
+    firewall a "tcp dport ${port##*:} tcp flags & (syn | rst) == 0 counter reject with tcp reset"
+    was_reset() { on a nft list ruleset | grep -q 'packets [1-9].*reject'; }
+    wait_until was_reset
+    link_mend a
+    job_ends_with 0
+    grep '^AA' in | sort | sed 's/$/\t1/' | cmp - out
+    run ! grep failed errors
+}
