@@ -90,8 +90,8 @@ static bool tend(const struct crew *crew, struct seat *seat, int64_t now_ms, str
         } else {
             vacate(crew, seat, status);
             if (WIFEXITED(status) && WEXITSTATUS(status) == WORKER_EXIT_FAILED)
-                return error_set(error, "a %s on %s cannot go on", role_name(seat->role),
-                                 crew->plan.config.host);
+                return error_raise(error, seat->incarnation > 1 ? ERROR_LINK : ERROR_FATAL,
+                                   "a %s cannot go on", role_name(seat->role));
             seat->retired = WIFEXITED(status) && WEXITSTATUS(status) == WORKER_EXIT_DONE &&
                             crew->plan.config.site != SITE_JOINED;
         }

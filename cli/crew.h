@@ -9,7 +9,8 @@ struct crew_plan {
     unsigned counts[ROLES];
     int64_t timeout_ms; /* a worker that is stopped for longer is replaced; 0 for never */
 
-    /* Called once, on the crew's thread, if a seat cannot be filled. */
+    /* Called once, on the crew's thread, if a seat cannot be filled. The failure is an ERROR_LINK
+     * if it was a replacement that gave up, as it does when the host is cut off. */
     void (*fail)(void *context, const struct error *failure);
     void *context;
 };

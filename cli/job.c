@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/crew.h"
 #include "cli/feeder.h"
+#include "cli/janitor.h"
 #include "cli/launch/key.h"
 #include "cli/launch/route.h"
 #include "cli/monitor.h"
@@ -28,6 +29,7 @@ struct job {
     struct intake *intake;
     struct coordinator *coordinator;
     struct crew *crew;
+    struct janitor janitor;
     struct launch *launch;
     struct feeder feeder;
     bool feeding;
@@ -141,7 +143,8 @@ static bool start_workers(struct job *job, struct error *error)
         .intake = job->intake,
     };
     return (job->sites.hosts.count == 0 || (job->launch = launch_start(&hosts, error))) &&
-           (!has_local_crew(job) || (job->crew = crew_start(&job->local, error)));
+           (has_local_crew(job) ? (job->crew = crew_start(&job->local, error)) != NULL
+ : janitor_start(&job->janitor, job->folder, error));
 }
 
 static bool start(struct job *job, struct error *error)
@@ -215,6 +218,7 @@ static void finish(struct job *job)
     coordinator_destroy(job->coordinator);
     crew_destroy(job->crew);
     launch_destroy(job->launch);
+    cleanup_now(&job->janitor);
     if (job->intake)
         intake_destroy(job->intake);
     if (job->monitor)

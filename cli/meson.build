@@ -6,6 +6,7 @@ cli_sources += files(
   'crew.c',
   'crew_size.c',
   'feeder.c',
+  'janitor.c',
   'job.c',
   'output.c',
   'part_folder.c',

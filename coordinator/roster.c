@@ -214,12 +214,15 @@ static void warn(const struct scheduler *scheduler, const char *text)
 void scheduler_lose_site(struct scheduler *scheduler, uint32_t number, const char *why)
 {
     struct site *site = &scheduler->sites.items[number];
-    if (!site->heard)
+    site->gone = true;
+    bool others = scheduler->rules.local_crew || scheduler->rules.open;
+    for (size_t other = SITE_FIRST_HOST; other < scheduler->sites.count; other++)
+        others |= !scheduler->sites.items[other].gone;
+    if (!site->heard || !others)
         scheduler_give_up(scheduler, "%s", why);
     if (scheduler_is_over(scheduler))
         return;
     warn(scheduler, why);
-    site->gone = true;
     site->reducers_started = 0;
     site->deserted_ms = scheduler->now_ms;
     ARRAY_EACH (worker, scheduler->workers)

@@ -67,8 +67,8 @@ void scheduler_greet(struct scheduler *scheduler);
 /* A frame has reached the sink. `receipt` is NULL unless the sink's depot gave one. */
 void scheduler_sink(struct scheduler *scheduler, const struct receipt *receipt);
 
-/* A host's workers have ended, and none will replace them. If none of them ever joined, that fails
- * the job. */
+/* A host's workers have ended, and none will replace them. That fails the job if none of them
+ * ever joined, or if there are no others. */
 void scheduler_lose_site(struct scheduler *scheduler, uint32_t number, const char *why);
 
 void scheduler_fail(struct scheduler *scheduler, const struct error *failure);

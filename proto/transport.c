@@ -33,6 +33,7 @@ struct socket {
     void *handle, *monitor;
     zmq_msg_t frame;
     enum link_state link;
+    bool retrying; /* the last event was a failed handshake, and its disconnection follows */
     unsigned rejections;
     int64_t rejected_ms;
 };
@@ -298,14 +299,17 @@ enum link_state socket_link_state(struct socket *socket)
     while (socket->monitor && zmq_recv(socket->monitor, &event, sizeof event, ZMQ_DONTWAIT) >= 0) {
         char endpoint;
         zmq_recv(socket->monitor, &endpoint, sizeof endpoint, 0);
+        /* Only a failure without detail is tried again. Something that does not speak ZeroMQ at
+         * all shows as a disconnection with no failure before it. */
+        bool retried = event == ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL;
         if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED)
             socket->link = LINK_UP;
-        else if (event == ZMQ_EVENT_DISCONNECTED)
-            socket->link = socket->link == LINK_UP ? LINK_DOWN : socket->link;
-        else if (socket->link == LINK_TRYING && /* only the first kind is tried again */
-                 (event != ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL ||
-                  is_rejected_again_and_again(socket)))
+        else if (socket->link == LINK_UP)
+            socket->link = LINK_DOWN;
+        else if (socket->link == LINK_TRYING &&
+                 (retried ? is_rejected_again_and_again(socket) : !socket->retrying))
             socket->link = LINK_REJECTED;
+        socket->retrying = retried;
     }
     return socket->link;
 }

@@ -32,7 +32,7 @@ static bool lend_parcel(void *opaque, struct bytes *parcel, struct error *error)
 static void lose(void *opaque, uint32_t site, const struct error *why, bool owes_tasks)
 {
     struct intake *intake = ((struct launch *)opaque)->plan.intake;
-    if (intake && (owes_tasks || why->kind == ERROR_USAGE))
+    if (intake && (owes_tasks || why->kind != ERROR_LINK))
         intake_fail(intake, why);
     else if (intake)
         intake_lose_site(intake, site, why->text);

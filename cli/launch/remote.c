@@ -92,9 +92,8 @@ static void take_report(struct remote *remote, struct bytes line)
             write_all(STDERR_FILENO, buffer_bytes(&remote->words));
         remote->words.size = 0;
     } else if (kind == REPORT_FAILURE) {
-        enum error_kind error_kind =
-            unpack_number(&from) == ERROR_USAGE ? ERROR_USAGE : ERROR_FATAL;
-        error_raise(&error, error_kind, "on %s: %s", plan->host->name, unpack_text(&from));
+        enum error_kind cause = (enum error_kind)(unpack_number(&from) % ERROR_KINDS);
+        error_raise(&error, cause, "on %s: %s", plan->host->name, unpack_text(&from));
         fail(remote, &error);
     } else if (kind == REPORT_TASK || kind == REPORT_INPUT_END || kind == REPORT_PREVIEW) {
         if (remote->owed > 0 && !remote->dismissed)
@@ -173,7 +172,7 @@ static void fail_with_words(struct remote *remote, const char *how)
             buffer_format(&text, "\n  %s", line);
     remote->words.size = 0;
     struct error error;
-    error_raise(&error, ERROR_FATAL, "%s", buffer_text(&text));
+    error_raise(&error, ERROR_LINK, "%s", buffer_text(&text));
     fail(remote, &error);
     buffer_finish(&text);
 }

@@ -43,7 +43,7 @@ processes_on() {
     holder=$(holder_of "$1")
     # The id of a holder that has gone must not come to stand for other processes.
     grep -qsxzF "$HOSTS" "/proc/$holder/cmdline" || return 0
-    pgrep --ns "$holder" --nslist net -f "${2:-^[^ ]*zmr |/zmr host}" || true
+    pgrep --ns "$holder" --nslist net -f -- "${2:-^[^ ]*zmr |/zmr host}" || true
 }
 
 # kill_on HOST [REGEX [SIGNAL]]

@@ -228,6 +228,12 @@ END
     fails 2 'cannot reach the [a-z]+ on a at 192.0.2.2:72.*--ports' count --ports 7200-7299 a:name
     fails 3 'a cannot reach 192.0.2.3:73.*firewall' count --ports 7300-7399 a:name b:name
     fails 4 'on b: ssh .*port 2222: Connection timed out' count --ssh 'ssh -p 2222' b:name
+    fifth() {
+        wait_until grep -qs 'mapping starts' 5/stderr
+        firewall b 'tcp dport 7400-7499 tcp flags == syn drop'
+        echo x
+    }
+    fails 5 'b gets no input.*192.0.2.1:74.*--ports' count -v --ports 7400-7499 --hosts b <(fifth)
     for job in "${jobs[@]}"; do wait "$job"; done
     ((SECONDS - start < 25))
     wait_until hosts_are_clean
@@ -242,6 +248,7 @@ END
         wait "$JOB" || true
         wait_until hosts_are_clean
         wait_until commands_are_gone
+        wait_until nothing_left
     done
 }
 
@@ -258,7 +265,29 @@ END
     kill_on b '/zmr host'
     job_ends_with 1
     grep -q 'lost b, the only host that has name' errors
+
+    start_held_job --hosts a,b -m 1 "$TEXTS"
+    kill_on lead '^ssh '
+    job_ends_with 1
+    tail -1 errors | grep -q 'lost [ab]: ssh ended with signal 9'
     wait_until hosts_are_clean
+}
+
+@test "a file that travels may grow or be rotated, but not be truncated" {
+    needs_hosts
+    printf '1\n2\n3\n4\nhal' >log
+    start_held_job --hosts a,b -m 1 --split 2 log
+    echo f >>log
+    mv log log.1
+    touch "$HOSTS/shared/go"
+    job_ends_with 0
+    seq 4 | cmp - out
+
+    start_held_job --hosts a,b -m 1 --split 2 log.1
+    : >log.1
+    touch "$HOSTS/shared/go"
+    job_ends_with 1
+    grep -q 'log.1 was truncated' errors
 }
 
 @test "input that is lost on the way is asked for again" {

@@ -59,7 +59,7 @@ teardown() { hosts_reset; }
     [[ $(on b timeout 30 "$PEER" right "$(<"$KEY")" "${endpoints[@]}") == "${#endpoints[@]}" ]]
     for endpoint in "${endpoints[@]}"; do
         endpoint=${endpoint#tcp://}
-        on b bash -c "printf 'GET / HTTP/1.0\r\n\r\n' >/dev/tcp/${endpoint/://}"
+        on b bash -c "printf 'GET / HTTP/1.0' >/dev/tcp/${endpoint/://}"
     done
 
     # The key is in no process's arguments or environment.

@@ -76,7 +76,6 @@ allocated() {
     sleeps() { [[ -n $(processes_on n1 '^sleep 600') ]]; }
     wait_until sleeps
     kill_on lead "^$ZMR run"
-    rm -r "$HOSTS"/lead/temp/*
     wait_until hosts_are_clean
     run ! sleeps
     kill_on lead '^sleep 50'

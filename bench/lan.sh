@@ -1,0 +1,103 @@
+#!/bin/bash
+# Times zmr across three hosts made of namespaces, on links of 1 Gbit/s. Needs root.
+#   bench/lan.sh [local | baseline | sent | start]...    (default: all)
+# ZMR_BENCH_DIR keeps the input (/var/tmp/zmr-bench). The hosts share this machine's cores.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$(realpath "$0")")/../scripts/common.sh"
+source "$ROOT/bench/inputs.sh"
+source "$ROOT/test/e2e/hosts.bash"
+
+ZMR=$ROOT/build/zmr
+FOLDER=$(realpath -m "${ZMR_BENCH_DIR:-/var/tmp/zmr-bench}")
+export LC_ALL=C
+
+# measure RUNS COMMAND...: sets TIME to the median in seconds, and SENT to all hosts' bytes in a run.
+measure() {
+    local run start before times=()
+    before=$(all_sent)
+    for ((run = 0; run < $1; run++)); do
+        start=${EPOCHREALTIME/./}
+        "${@:2}" >"$HOSTS/result"
+        times+=($((${EPOCHREALTIME/./} - start)))
+    done
+    SENT=$((($(all_sent) - before) / $1))
+    TIME=$(printf '%s\n' "${times[@]}" | sort -n | sed -n "$(($1 / 2 + 1))p")e-6
+}
+
+all_sent() {
+    for host in $HOST_NAMES; do bytes_sent "$host"; done | mawk '{ n += $1 } END { printf "%.0f", n }'
+}
+
+# show FORMAT EXPRESSIONS
+show() {
+    mawk "BEGIN { printf \"$1\\n\", $2 }"
+}
+
+check_result() {
+    "$ZMR" "$@" | cmp -s - "$HOSTS/result" || die "another result than on one machine: $*"
+}
+
+ssh_cat_mawk() {
+    on lead ssh -q a cat "$FOLDER/access.log" |
+        mawk '{ n[$9]++ } END { for (k in n) print k "\t" n[k] }' | sort
+}
+
+ssh_alone() {
+    for host in a b c; do on lead ssh -q "$host" true & done
+    wait
+}
+
+bench_local() {
+    measure 5 zmr count -f 9 "a:$FOLDER/access.log"
+    check_result count -f 9 access.log
+    show 'log on its host:     %.3f s; %d bytes on the network, %.4f%% of the input' \
+        "$TIME, $SENT, 100 * $SENT / $(stat -c %s access.log)"
+}
+
+bench_baseline() {
+    measure 1 ssh_cat_mawk
+    check_result count -f 9 access.log
+    show 'ssh HOST cat | mawk: %.3f s' "$TIME"
+}
+
+# Text is compressed on the way, so only noise shows how full the link gets.
+bench_sent() {
+    local input login
+    measure 3 zmr count --hosts a tiny.log
+    login=$TIME
+    head -c 500000000 /dev/urandom >"$HOSTS/noise"
+    for input in "$HOSTS/noise" access.log; do
+        measure 1 zmr group --count --hosts a "$input"
+        check_result group --count "$input"
+        show "${input##*/} sent:\\t     %.3f s; %.0f MB/s, or %.0f%% of the link (%.0f%% after the login)" \
+            "$TIME, (n = $(stat -c %s "$input")) / $TIME / 1e6, n / $TIME / 125e4,
+            n / ($TIME - $login) / 125e4"
+    done
+}
+
+bench_start() {
+    measure 9 ssh_alone
+    local ssh=$TIME
+    measure 9 zmr count -f 9 {a,b,c}":$FOLDER/tiny.log"
+    show 'tiny, three hosts:   %.3f s, or %.3f s more than ssh itself' "$TIME, $TIME - $ssh"
+}
+
+(($# > 0)) || set -- local baseline sent start
+for name; do
+    declare -F "bench_$name" >/dev/null || die "no benchmark '$name'; there are: local baseline sent start"
+done
+install_packages build test
+build build zmr
+build build bench/generate
+mkdir -p "$FOLDER"
+cd "$FOLDER" || exit
+make_input access.log
+make_input tiny.log
+cat access.log >/dev/null
+
+trap hosts_stop EXIT
+hosts_start a b c
+[[ -n ${HOSTS:-} ]] || die "network namespaces cannot be made here; run this as root"
+for host in $HOST_NAMES; do link_limit "$host" 1gbit; done
+zmr count --hosts a,b,c tiny.log >/dev/null # sends zmr to each
+for name; do "bench_$name"; done
