@@ -50,7 +50,7 @@ engine = declare_dependency(
 )
 
 subdir('cli')
-zmr = executable('zmr', cli_sources, dependencies: engine, install: true)
+zmr = executable('zmr', cli_sources, dependencies: [engine, cli_libraries], install: true)
 
 subdir('packaging')
 subdir('examples')

@@ -144,7 +144,7 @@ static bool start_workers(struct job *job, struct error *error)
     };
     return (job->sites.hosts.count == 0 || (job->launch = launch_start(&hosts, error))) &&
            (has_local_crew(job) ? (job->crew = crew_start(&job->local, error)) != NULL
- : janitor_start(&job->janitor, job->folder, error));
+                                : janitor_start(&job->janitor, job->folder, error));
 }
 
 static bool start(struct job *job, struct error *error)

@@ -31,7 +31,7 @@ struct agent {
 static void report(struct agent *agent, enum report_kind kind, struct buffer body)
 {
     struct buffer line = {0};
-    report_encode(kind, buffer_bytes(&body), &line);
+    report_encode(kind, buffer_bytes(&body), &agent->orders.report_key, &line);
     pthread_mutex_lock(&agent->stdout_lock);
     write_all(STDOUT_FILENO, buffer_bytes(&line));
     pthread_mutex_unlock(&agent->stdout_lock);
@@ -175,12 +175,15 @@ int host_main(const char *build)
     prctl(PR_SET_NAME, "zmr");
     static struct agent agent = {.stdout_lock = PTHREAD_MUTEX_INITIALIZER};
     agent.failure_fd = wakeup_create();
-    report(&agent, REPORT_HELLO, (struct buffer){0});
+    struct agent_keys keys = agent_keys_create();
+    struct buffer hello = {0};
+    buffer_append(&hello, (struct bytes){(const char *)keys.public_key, sizeof keys.public_key});
+    report(&agent, REPORT_HELLO, hello);
     struct error error;
     pthread_t thread;
-    if (!orders_read(STDIN_FILENO, &agent.packed_orders, &agent.orders, &error) ||
+    if (!orders_read(STDIN_FILENO, &keys, &agent.packed_orders, &agent.orders, &error) ||
         !thread_start(&thread, obey, &agent, &error))
-        fail(&agent, &error);
+        return exit_status_of(&error);
 
     struct pollfd endings[] = {{STDIN_FILENO, POLLIN, 0}, {agent.failure_fd, POLLIN, 0}};
     while (poll(endings, COUNT_OF(endings), PULSE_MS) <= 0)

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/pack.h"
+#include "base/random.h"
 #include "proto/message.h"
 
 #define ORDERS_BYTES_MAX (64 * MIB)
@@ -10,8 +11,35 @@ static const char report_mark[] = "zmr>";
 
 enum { ESCAPE = '=', ESCAPE_SHIFT = 64 };
 
-void report_encode(enum report_kind kind, struct bytes body, struct buffer *line)
+enum {
+    NONCE_BYTES = crypto_secretbox_NONCEBYTES,
+    BOX_BYTES = NONCE_BYTES + crypto_secretbox_MACBYTES
+};
+
+struct agent_keys agent_keys_create(void)
 {
+    struct agent_keys keys;
+    random_fill(keys.secret_key, sizeof keys.secret_key);
+    crypto_scalarmult_base(keys.public_key, keys.secret_key);
+    return keys;
+}
+
+static bool is_encrypted(enum report_kind kind)
+{
+    return kind != REPORT_SEND_PARCEL && kind != REPORT_HELLO && kind != REPORT_PULSE;
+}
+
+void report_encode(enum report_kind kind, struct bytes body, const struct report_key *key,
+                   struct buffer *line)
+{
+    uint8_t *box = NULL;
+    if (is_encrypted(kind)) {
+        box = allocate(1, BOX_BYTES + body.size);
+        random_fill(box, NONCE_BYTES);
+        crypto_secretbox_easy(box + NONCE_BYTES, (const uint8_t *)body.data, body.size, box,
+                              key->bytes);
+        body = (struct bytes){(const char *)box, BOX_BYTES + body.size};
+    }
     buffer_format(line, "%s%c", report_mark, kind);
     for (size_t at = 0; at < body.size; at++) {
         uint8_t byte = (uint8_t)body.data[at];
@@ -21,9 +49,21 @@ void report_encode(enum report_kind kind, struct bytes body, struct buffer *line
         buffer_append_byte(line, (char)(escaped ? byte + ESCAPE_SHIFT : byte));
     }
     buffer_append_byte(line, '\n');
+    free(box);
 }
 
-enum report_kind report_decode(struct bytes line, struct buffer *body)
+static bool decrypt(struct buffer *body, const struct report_key *key)
+{
+    uint8_t nonce[NONCE_BYTES], *box = (uint8_t *)body->data;
+    if (body->size < BOX_BYTES)
+        return false;
+    memcpy(nonce, box, NONCE_BYTES);
+    size_t box_size = body->size - NONCE_BYTES;
+    body->size -= BOX_BYTES;
+    return crypto_secretbox_open_easy(box, box + NONCE_BYTES, box_size, nonce, key->bytes) == 0;
+}
+
+enum report_kind report_decode(struct bytes line, const struct report_key *key, struct buffer *body)
 {
     size_t kind_at = strlen(report_mark);
     if (line.size <= kind_at || memcmp(line.data, report_mark, kind_at) != 0)
@@ -35,7 +75,8 @@ enum report_kind report_decode(struct bytes line, struct buffer *body)
             byte = (char)(line.data[++at] - ESCAPE_SHIFT);
         buffer_append_byte(body, byte);
     }
-    return (enum report_kind)line.data[kind_at];
+    enum report_kind kind = (enum report_kind)line.data[kind_at];
+    return !is_encrypted(kind) || decrypt(body, key) ? kind : REPORT_GARBLED;
 }
 
 static void pack_texts(struct buffer *packed, const char *const *texts, size_t count)
@@ -102,32 +143,60 @@ static bool unpack_job(struct unpacker *from, struct job_options *job, struct er
 
 void orders_pack(const struct orders *orders, struct buffer *packed)
 {
-    struct buffer body = {0};
-    pack_number(&body, PROTOCOL_VERSION);
-    pack_number(&body, orders->site);
-    pack_text(&body, orders->host);
-    pack_bytes(&body, (struct bytes){(const char *)orders->secret, SECRET_BYTES});
-    pack_number(&body, orders->port);
-    pack_text(&body, orders->addresses);
-    pack_number(&body, orders->common_bytes);
-    pack_job(&orders->job, &body);
-
-    uint64_t size = htole64(body.size);
-    buffer_append(packed, (struct bytes){(const char *)&size, sizeof size});
-    buffer_append(packed, buffer_bytes(&body));
-    buffer_finish(&body);
+    pack_number(packed, PROTOCOL_VERSION);
+    pack_number(packed, orders->site);
+    pack_text(packed, orders->host);
+    pack_bytes(packed, (struct bytes){(const char *)orders->secret, SECRET_BYTES});
+    pack_bytes(packed,
+               (struct bytes){(const char *)&orders->report_key, sizeof orders->report_key});
+    pack_number(packed, orders->port);
+    pack_text(packed, orders->addresses);
+    pack_number(packed, orders->common_bytes);
+    pack_job(&orders->job, packed);
 }
 
-bool orders_read(int fd, struct buffer *packed, struct orders *orders, struct error *error)
+bool orders_seal(struct buffer *packed, struct bytes public_key)
+{
+    struct buffer sealed = {0};
+    size_t size = packed->size + crypto_box_SEALBYTES;
+    uint64_t stated = htole64(size);
+    buffer_append(&sealed, (struct bytes){(const char *)&stated, sizeof stated});
+    bool ok = public_key.size == crypto_box_PUBLICKEYBYTES && sodium_init() >= 0 &&
+              crypto_box_seal((uint8_t *)buffer_reserve(&sealed, size), (uint8_t *)packed->data,
+                              packed->size, (const uint8_t *)public_key.data) == 0;
+    sealed.size = ok ? sealed.size + size : 0;
+    buffer_finish(packed);
+    *packed = sealed;
+    return ok;
+}
+
+static bool read_sealed(int fd, const struct agent_keys *keys, struct buffer *packed)
 {
     uint64_t size = 0;
-    bool whole = read_all(fd, &size, sizeof size) == sizeof size;
-    size = le64toh(size);
-    if (!whole || size > ORDERS_BYTES_MAX ||
-        read_all(fd, buffer_reserve(packed, size), size) != (ssize_t)size)
-        return error_set(error, "no orders came; `zmr host` is for a coordinator to start");
-    packed->size = size;
+    if (read_all(fd, &size, sizeof size) != sizeof size ||
+        (size = le64toh(size)) > ORDERS_BYTES_MAX)
+        return false;
+    uint8_t *sealed = allocate(1, size + 1);
+    bool ok = read_all(fd, sealed, size) == (ssize_t)size && sodium_init() >= 0 &&
+              crypto_box_seal_open((uint8_t *)buffer_reserve(packed, size), sealed, size,
+                                   keys->public_key, keys->secret_key) == 0;
+    packed->size = ok ? size - crypto_box_SEALBYTES : 0;
+    free(sealed);
+    return ok;
+}
 
+static void unpack_key(struct unpacker *from, void *key, size_t size)
+{
+    struct bytes packed = unpack_bytes(from);
+    from->failed |= packed.size != size;
+    memcpy(key, packed.data, MIN(packed.size, size));
+}
+
+bool orders_read(int fd, const struct agent_keys *keys, struct buffer *packed,
+                 struct orders *orders, struct error *error)
+{
+    if (!read_sealed(fd, keys, packed))
+        return error_set(error, "no orders came; `zmr host` is for a coordinator to start");
     struct unpacker from = {.rest = buffer_bytes(packed)};
     if (unpack_number(&from) != PROTOCOL_VERSION)
         return error_set(error,
@@ -136,9 +205,8 @@ bool orders_read(int fd, struct buffer *packed, struct orders *orders, struct er
                          ZMR_VERSION);
     orders->site = (uint32_t)unpack_number(&from);
     orders->host = unpack_text(&from);
-    struct bytes secret = unpack_bytes(&from);
-    from.failed |= secret.size != SECRET_BYTES;
-    memcpy(orders->secret, secret.data, MIN(secret.size, SECRET_BYTES));
+    unpack_key(&from, orders->secret, SECRET_BYTES);
+    unpack_key(&from, &orders->report_key, sizeof orders->report_key);
     orders->port = (uint32_t)unpack_number(&from);
     orders->addresses = unpack_text(&from);
     orders->common_bytes = unpack_number(&from);

@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/pack.h"
+#include "base/random.h"
 #include "cli/launch/remote.h"
 #include "cli/launch/route.h"
 #include "cli/launch/self.h"
@@ -51,6 +52,7 @@ static bool start_agent(struct launch *launch, uint32_t site, struct error *erro
         .job = sites_options_at(plan->sites, site, plan->options),
     };
     memcpy(orders.secret, plan->network.secret, SECRET_BYTES);
+    random_fill(&orders.report_key, sizeof orders.report_key);
     struct remote_plan remote_plan = {
         .host = host,
         .options = plan->options,
@@ -116,13 +118,8 @@ bool launch_take_input(struct launch *launch, uint32_t site, planner_output *out
     while (ok && kind == REPORT_TASK && (ok = remote_next(remote, &kind, &body, error))) {
         struct unpacker from = {.rest = buffer_bytes(&body)};
         uint64_t amount = unpack_number(&from);
-        struct bytes pieces = kind == REPORT_TASK ? unpack_bytes(&from) : bytes_of("");
-        if (from.failed || from.rest.size > 0 || pieces.size > TASK_PACKED_MAX)
-            ok = error_set(
-                error, "the list of files from %s is garbled; --ssh must pass bytes as they are",
-                launch->plan.sites->hosts.items[site - SITE_FIRST_HOST].name);
-        else if (kind == REPORT_TASK)
-            ok = output(context, pieces, amount, error);
+        if (kind == REPORT_TASK)
+            ok = output(context, unpack_bytes(&from), amount, error);
         else
             *file_count += amount;
     }

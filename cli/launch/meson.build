@@ -2,6 +2,7 @@ boot_script = import('fs').read('boot.sh')
 configure_file(output: 'boot_script.h', configuration: {
   'BOOT_SCRIPT': '"' + boot_script.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n') + '"',
 })
+cli_libraries = [dependency('libsodium')]
 cli_sources += files(
   'agent.c',
   'dialogue.c',

@@ -27,6 +27,7 @@ enum {
 struct remote {
     struct remote_plan plan;
     uint32_t site;
+    struct report_key report_key;
     pid_t pid;
     pthread_t thread;
 
@@ -77,10 +78,17 @@ static void keep_report(struct remote *remote, enum report_kind kind)
 static void take_report(struct remote *remote, struct bytes line)
 {
     const struct remote_plan *plan = &remote->plan;
-    enum report_kind kind = report_decode(line, &remote->body);
+    enum report_kind kind = report_decode(line, &remote->report_key, &remote->body);
     struct unpacker from = {.rest = buffer_bytes(&remote->body)};
     struct error error;
-    if (kind == REPORT_SEND_PARCEL) {
+    if (kind == REPORT_GARBLED ||
+        (kind == REPORT_HELLO && !orders_seal(&remote->orders, from.rest))) {
+        error_raise(
+            &error, ERROR_FATAL,
+            "what comes from %s is garbled; --ssh must pass bytes as they are, without a terminal",
+            plan->host->name);
+        fail(remote, &error);
+    } else if (kind == REPORT_SEND_PARCEL) {
         if (plan->options->host.verbose)
             notice("sending zmr to %s", plan->host->name);
         if (!plan->parcel(plan->context, &remote->unsent, &error))
@@ -144,7 +152,8 @@ static bool take_output(struct remote *remote)
 static bool take_errors(struct remote *remote)
 {
     bool any = read_ready(&remote->errors, &remote->words);
-    if (remote->greeted)
+    bool orders_withheld = remote->input < 0 && remote->unsent.size > 0; /* it complains of that */
+    if (remote->greeted && !orders_withheld)
         write_all(STDERR_FILENO, buffer_bytes(&remote->words));
     keep_last(&remote->words, remote->greeted ? 0 : WORDS_BYTES_MAX);
     return any;
@@ -286,6 +295,7 @@ struct remote *remote_start(const struct remote_plan *plan, struct error *error)
     struct remote *remote = NEW(struct remote);
     remote->plan = *plan;
     remote->site = plan->orders->site;
+    remote->report_key = plan->orders->report_key;
     remote->owed = plan->orders->job.inputs.count;
     remote->unsent = plan->script;
     remote->clock.now_ms = 1;

@@ -51,6 +51,11 @@ kill_on() {
     processes_on "$1" "${2:-}" | xargs -r kill "-${3:-KILL}" 2>/dev/null || true
 }
 
+# is_listening HOST PORT
+is_listening() {
+    [[ -n $(on "$1" ss -Hltn "sport = $2") ]]
+}
+
 hosts_are_clean() {
     local host
     for host in $HOST_NAMES; do
@@ -143,7 +148,7 @@ hosts_start() {
         make_host "$host" $((++number))
     done
     for host in $HOST_NAMES; do
-        until [[ -n $(on "$host" ss -Hltn 'sport = 22') ]]; do
+        until is_listening "$host" 22; do
             ((++number < 500)) || return
             sleep 0.02
         done
@@ -197,6 +202,20 @@ link_limit() {
 # bytes_sent HOST: by its eth0 so far, headers included.
 bytes_sent() {
     awk '$1 == "eth0:" { print $10 }' "/proc/$(holder_of "$1")/net/dev"
+}
+
+# capture_start PEER: records what passes between lead and that host, in the file `capture`.
+capture_start() {
+    on lead tcpdump -Z root -B 32768 --immediate-mode -Ui eth0 -w capture \
+        "host $(address_of "$1")" 2>capturing 3>&- &
+    wait_until grep -qs listening capturing
+}
+
+# capture_stop PEER: a last packet shows that all have been seen, and that plain text would be.
+capture_stop() {
+    on lead bash -c "echo in-the-clear >/dev/udp/$(address_of "$1")/9"
+    wait_until grep -qa in-the-clear capture
+    kill_on lead '^tcpdump'
 }
 
 # For teardown(): ends what a test left running, and mends the network.

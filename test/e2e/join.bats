@@ -21,10 +21,6 @@ worker() {
     on "$1" "$ZMR" "${@:2}" 2>"$1.$2" 3>&- &
 }
 
-is_listening() {
-    [[ -n $(on "$1" ss -Hltn "sport = $2") ]]
-}
-
 @test "keygen writes a private key, a new one each time, and never over another" {
     (umask 0 && "$ZMR" keygen one && HOME=$PWD "$ZMR" keygen)
     [[ $(stat -c %a one .config/zmr .config/zmr/key | xargs) == '600 700 600' ]]

@@ -97,7 +97,7 @@ job_ends_with() {
     run ! on a test -e "$PWD/in"
     same_as_here in 'in --hosts a,b' count -w
     same_as_here in 'in --hosts a --skip-bad --split 70K' sort
-    zmr run --map cat --hosts a,b --split 100K < <(cat in/large) | cmp - in/large
+    zmr run --map cat --hosts a,b --split 100K < <(cat "$TEXTS"/*) | cmp - in/large
 
     awk 'BEGIN { print "k,v"; for (i = 0; i < 9000; i++) printf "\"x\n%d\",%d\n", i % 7, i }' >t.csv
     same_as_here t.csv 't.csv --hosts a,b --split 9K' group -f k --sum v
@@ -148,6 +148,8 @@ END
     expect_output 'a\t2\nb\t1\n' count --ssh ./login --hosts @list a:name b:name a:name
     [[ $(sort logins | xargs) == 'a b' ]]
     expect_output 'a\t1\n' count --ssh 'ssh -o RequestTTY=force' a:name
+    script login <<<'ssh "$@" | sed -u "s/$/\r/"'
+    expect_failure 1 'from a is garbled.*--ssh' count --ssh ./login a:name
     expect_failure 2 'names no host' count --hosts @/dev/null list
 }
 
@@ -175,7 +177,7 @@ END
     expect_failure 1 'no input files in a:logs' count --include '*.none' a:logs b:logs
     expect_failure 1 'on a: .*temporary folder.*--temp' count --temp "$PWD" a:name
     expect_failure 1 'on a: cannot listen on any port from 7471 to 7474.*widen --ports' \
-        count -m 4 --ports 7471-7474 a:name
+        count -r 3 --ports 7471-7474 a:name
     expect_failure 1 'cannot start workers on nowhere: ssh .*Could not resolve' count a:name nowhere:x
     expect_failure 1 'on b: ssh .*Permission denied' count nobody@b:name
     wait_until hosts_are_clean

@@ -29,14 +29,10 @@ teardown() { hosts_reset; }
     mkdir private-folder
     for i in {1..20}; do echo "private-word-$i" >"private-folder/$i"; done
     script private-script <<<'cat # private-comment'
-    on lead tcpdump -Z root --immediate-mode -Ui eth0 -w capture 'not port 22' 2>capturing 3>&- &
-    wait_until grep -q listening capturing
+    capture_start a
     zmr run --hosts a --map ./private-script --reduce cat private-folder >out
+    capture_stop a
     [[ $(grep -c private-word out) == 20 ]]
-    # The last packet shows that plain text would have been seen.
-    on lead bash -c 'echo in-the-clear >/dev/udp/192.0.2.2/9'
-    wait_until grep -qa in-the-clear capture
-    kill_on lead '^tcpdump'
     (($(grep -ao CURVE capture | wc -l) >= 10))
     run ! grep -a private capture
 }

@@ -33,8 +33,7 @@ NodeName=n[1-2] NodeAddr=192.0.2.[2-3] CPUs=2
 PartitionName=all Nodes=ALL Default=YES
 END
     on lead slurmctld -D >"$HOSTS/slurmctld.log" 2>&1 3>&- &
-    controller_is_up() { [[ -n $(on lead ss -Hltn 'sport = 6817') ]]; }
-    wait_until controller_is_up
+    wait_until is_listening lead 6817
     for node in n1 n2; do
         echo "$node" >"$HOSTS/$node/name"
         on "$node" slurmd -D -N "$node" >"$HOSTS/slurmd-$node.log" 2>&1 3>&- &
@@ -61,6 +60,19 @@ allocated() {
     mkdir "$HOSTS/n2/many"
     split -l 5 -a 3 texts/00 "$HOSTS/n2/many/"
     allocated "$ZMR" sort --slurm --ssh false "n2:$HOST_HOME/many" | cmp - <(sort texts/00)
+}
+
+@test "srun's own connections show no orders, names or input" {
+    needs_hosts
+    echo private-word >"$HOSTS/n1/secret-name"
+    capture_start n1
+    allocated bash -c '
+        "$ZMR" run --slurm --map "cat # $(echo secret)-command" "n1:$HOST_HOME/secre?-name"
+        "$ZMR" count --slurm --preview "n1:$HOST_HOME/secre?-name"' >out
+    capture_stop n1
+    (($(grep -c private-word out) >= 2))
+    grep -qa 'zmr>T' capture
+    run ! grep -a 'private-word\|secret-name\|secret-command' capture
 }
 
 @test "the allocation's own settings, and a step that is running, are no obstacle" {
