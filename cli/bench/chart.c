@@ -55,12 +55,16 @@ static void draw_label(const struct chart *chart, double x, double y, const char
     buffer_format(chart->out, "</text>\n");
 }
 
-/* Throughput is the first point's times the speed-up. A job without input has only the latter. */
+/* Throughput is the first point's times the speed-up. With next to no input, only that shows. */
 static void draw_throughput_axis(const struct chart *chart)
 {
+    static const char *const units[] = {"MB/s", "kB/s", "B/s", "speed-up"};
     double per_speedup = chart->result->points.items[0].megabytes_per_second;
-    const char *unit = per_speedup > 0 ? "MB/s" : "speed-up";
-    per_speedup = per_speedup > 0 ? per_speedup : 1;
+    size_t unit = 0;
+    for (; per_speedup < 1 && unit + 1 < COUNT_OF(units); unit++)
+        per_speedup *= 1000;
+    if (unit + 1 == COUNT_OF(units))
+        per_speedup = 1;
     double step = axis_step(chart->most_speedup * per_speedup, 7);
     for (int tick = 0; tick * step <= chart->most_speedup * per_speedup; tick++) {
         double y = y_of(chart, tick * step / per_speedup);
@@ -69,7 +73,7 @@ static void draw_throughput_axis(const struct chart *chart)
         draw_label(chart, LEFT - 8, y + 4, "end", label);
         free(label);
     }
-    draw_label(chart, LEFT - 8, TOP - 14, "end", unit);
+    draw_label(chart, LEFT - 8, TOP - 14, "end", units[unit]);
 }
 
 /* Whether a label at this point would run into that of a point with more mappers. */

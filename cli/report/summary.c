@@ -6,7 +6,7 @@ const char *const cost_names[COSTS] = {"start-up", "reading", "map",   "idle map
                                        "shuffle",  "reduce",  "output"};
 
 static const char *const cost_advice[COSTS] = {
-    [COST_START] = "The job is so short that starting and ending processes takes the most time.",
+    [COST_START] = "The job is so short that starting its processes takes the most time.",
     [COST_READING] = "Mappers spend the most time reading and unpacking input.",
     [COST_MAP] = "Mappers are busy with the map itself; more of them help while cores are free.",
     [COST_IDLE] = "Mappers wait for tasks, or their work is redone. A smaller --split, or more "
@@ -17,6 +17,16 @@ static const char *const cost_advice[COSTS] = {
                     "holds most values.",
     [COST_OUTPUT] = "Writing the result takes the most time; a faster disk or --top helps.",
 };
+
+/* Mapping begins with the first mapper, while the others are still starting. */
+static int64_t lateness_us(const struct history *history)
+{
+    int64_t sum_us = 0, begin_us = history_stage_start_us(history, STAGE_MAP);
+    ARRAY_EACH (worker, history->workers)
+        if (worker->role == ROLE_MAPPER && worker->lost_us == 0)
+            sum_us += CLAMP(worker->joined_us - begin_us, 0, history_stage_us(history, STAGE_MAP));
+    return sum_us;
+}
 
 static void share_out_mapping(struct summary *summary, const struct history *history)
 {
@@ -32,10 +42,13 @@ static void share_out_mapping(struct summary *summary, const struct history *his
     double shipping = MIN(MAX(busy - in_tasks - shuffling, 0), mapping - in_tasks);
     read = MIN(read, in_tasks);
     send = CLAMP(send - (busy - in_tasks), 0, in_tasks - read);
+    double waiting = mapping - in_tasks - shipping;
+    double starting = MIN((double)lateness_us(history) * per_mapper, waiting);
 
+    summary->costs[COST_START] += starting;
     summary->costs[COST_READING] = read;
     summary->costs[COST_MAP] = in_tasks - read - send;
-    summary->costs[COST_IDLE] = mapping - in_tasks - shipping;
+    summary->costs[COST_IDLE] = waiting - starting;
     summary->costs[COST_SHUFFLE] = send + shipping + shuffling;
     double core_seconds = (mapping + shuffling) * summary->cores;
     if (core_seconds > 0)

@@ -8,14 +8,14 @@ enum { CORES = 2, REDUCER = 0 };
 /* Milliseconds. Every mapper runs one task, unless `idlers` says that some get none. */
 struct story {
     uint32_t mappers, idlers;
-    int64_t start, task, read, send, cpu, seal, reduce, output;
+    int64_t idlers_join, start, task, read, send, cpu, seal, reduce, output;
 };
 
-static void join(struct history *history, enum role role)
+static void join(struct history *history, enum role role, int64_t now_ms)
 {
     struct trace_event event = {TRACE_WORKER_JOINED, .role = role, .task = CORES};
     event.text = bytes_of("host");
-    history_see(history, &event, 0);
+    history_see(history, &event, now_ms * 1000);
 }
 
 static void tell(struct history *history, enum trace_kind kind, uint32_t worker, uint64_t task,
@@ -37,9 +37,9 @@ static struct summary summarize(struct story story)
 
     struct history history = {0};
     int64_t mapped = story.start + story.task, reduced = mapped + story.seal + story.reduce;
-    join(&history, ROLE_REDUCER);
+    join(&history, ROLE_REDUCER, 0);
     for (uint32_t mapper = 1; mapper <= story.mappers; mapper++) {
-        join(&history, ROLE_MAPPER);
+        join(&history, ROLE_MAPPER, mapper <= story.idlers ? story.idlers_join : 0);
         if (mapper <= story.idlers)
             continue;
         tell(&history, TRACE_TASK_STARTED, mapper, mapper, story.start);
@@ -66,6 +66,7 @@ UNIT_TEST(the_limit_is_where_most_time_goes)
         struct story story;
     } cases[] = {
         {"start-up", {1, .start = 20, .task = 5}},
+        {"start-up", {8, .idlers = 7, .idlers_join = 90, .start = 1, .task = 100, .cpu = 100}},
         {"reading", {2, .start = 1, .task = 100, .read = 70, .cpu = 30}},
         {"map", {2, .start = 1, .task = 100, .read = 10, .cpu = 100}},
         {"map", {64, .start = 1, .task = 1000, .cpu = 2}}, /* tasks that only wait */
@@ -92,7 +93,7 @@ static uint64_t run_many_tasks(struct history *history, uint64_t tasks, uint64_t
 {
     enum { MAPPERS = 7 };
     for (int mapper = 0; mapper < MAPPERS; mapper++)
-        join(history, ROLE_MAPPER);
+        join(history, ROLE_MAPPER, 0);
     for (uint64_t task = 1; task <= tasks; task++) {
         enum trace_kind end = task % period ? TRACE_TASK_DONE : TRACE_TASK_FAILED;
         tell(history, TRACE_TASK_STARTED, task % MAPPERS, task, (int64_t)task);
