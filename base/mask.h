@@ -69,7 +69,11 @@ static inline uint64_t mask_equal(const char *chunk, char byte)
 /* The lowest `count` bits; all of them from 64 up. */
 static inline uint64_t mask_first(size_t count)
 {
+#ifdef __BMI2__
+    return _bzhi_u64(UINT64_MAX, (unsigned)at_most(count, 64));
+#else
     return count < 64 ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+#endif
 }
 
 static inline unsigned mask_count(uint64_t mask)
@@ -113,7 +117,7 @@ static inline uint64_t mask_prefix_xor(uint64_t mask)
 }
 
 /* Writes `base` plus the position of each set bit, and returns the end. Entries go out `stride`
- * (a constant: 2, 4, 8, 16 or 32) at a time, so that no branch depends on a usual count: `out`
+ * (a constant: 1, 2, 4, 8, 16 or 32) at a time, so that no branch depends on a usual count: `out`
  * needs room for 64. */
 static inline uint32_t *mask_positions(uint64_t mask, uint32_t base, uint32_t *out, unsigned stride)
 {
@@ -141,6 +145,6 @@ static inline uint32_t *mask_positions(uint64_t mask, uint32_t base, uint32_t *o
             __asm__("" : "+r"(position)); /* gathering these in a vector is slower */
             *out++ = position;
         }
-    } while (out < end);
+    } while (UNLIKELY(mask));
     return end;
 }

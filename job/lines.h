@@ -7,8 +7,8 @@
 struct lines {
     struct bytes block;
     uint32_t scanned, next_start;
-    size_t found; /* line ends that wait in `ends` */
-    bool dense;   /* the last batch had short lines */
+    size_t found;      /* line ends that wait in `ends` */
+    size_t usual_size; /* of a line in the last batch */
     uint32_t ends[BATCH_RECORDS + 2 * CHUNK_BYTES];
 };
 
@@ -37,10 +37,12 @@ static inline size_t lines_next(struct lines *lines, struct bytes *restrict out,
 {
     size_t count = 0;
     while (count == 0 && lines->next_start < lines->block.size) {
-        if (lines->dense)
+        if (lines->usual_size < 56)
             lines_scan(lines, 8);
-        else
+        else if (lines->usual_size < 112)
             lines_scan(lines, 2);
+        else
+            lines_scan(lines, 1);
         size_t taken = MIN(lines->found, BATCH_RECORDS);
         if (taken == 0)
             break;
@@ -53,7 +55,7 @@ static inline size_t lines_next(struct lines *lines, struct bytes *restrict out,
             count += keep_blank | (end != start);
             start = end + 1;
         }
-        lines->dense = start - lines->next_start < taken * 56;
+        lines->usual_size = (start - lines->next_start) / taken;
         lines->next_start = start;
         lines->found -= taken;
         memmove(lines->ends, lines->ends + taken, lines->found * sizeof *lines->ends);
