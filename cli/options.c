@@ -259,6 +259,9 @@ static bool complete_spec(struct job_options *options, struct error *error)
         return false;
     if (result_goes_to_terminal(&options->output) && !job_spec_set(spec, "terminal", "", error))
         return false;
+    for (char **variable = environ; *variable; variable++)
+        if (is_locale_variable(*variable) && !job_spec_set(spec, "locale", *variable, error))
+            return false;
     return job_spec_complete(spec, error);
 }
 

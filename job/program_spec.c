@@ -153,6 +153,8 @@ enum setting_outcome program_spec_set(struct program_spec *spec, const char *nam
         ARRAY_PUSH(spec->files, (struct sent_file){.path = text_copy(bytes_of(value))});
     else if (strcmp(name, "env") == 0)
         ok = add_variable(spec, value, error);
+    else if (strcmp(name, "locale") == 0)
+        ARRAY_PUSH(spec->locale, text_copy(bytes_of(value)));
     else if (strcmp(name, "ok-exit") == 0)
         ok = add_ok_exits(spec, value, error);
     else if (strcmp(name, "task-timeout") == 0)
@@ -216,6 +218,9 @@ void program_spec_finish(struct program_spec *spec)
     free(spec->maps.items);
     free(spec->files.items);
     free(spec->variables.items);
+    ARRAY_EACH (variable, spec->locale)
+        free(*variable);
+    free(spec->locale.items);
     free(spec->arguments.items);
     free(spec->combine);
     free(spec->reduce);

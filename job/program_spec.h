@@ -38,6 +38,7 @@ struct program_spec {
     bool ok_exits[EXIT_STATUSES];
     ARRAY(struct sent_file) files;
     ARRAY(char *) variables; /* each NAME=VALUE */
+    ARRAY(char *) locale;    /* those of the coordinator's variables that choose it */
     ARRAY(char *) arguments;
 
     /* Only `zmr streaming` changes the rest. */
@@ -48,6 +49,11 @@ struct program_spec {
     bool partition_by_ranges; /* KeyFieldBasedPartitioner, which may have no range */
     struct key_ranges partition_ranges, sort_ranges;
 };
+
+static inline bool is_locale_variable(const char *variable)
+{
+    return strncmp(variable, "LANG=", 5) == 0 || strncmp(variable, "LC_", 3) == 0;
+}
 
 enum setting_outcome { SETTING_TAKEN, SETTING_UNKNOWN, SETTING_INVALID };
 

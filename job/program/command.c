@@ -68,7 +68,11 @@ static bool spawn(struct child *child, const struct culprit *culprit, struct err
     const struct program_spec *spec = &culprit->context->spec->program;
     struct environment environment = {0};
     for (char **variable = environ; *variable; variable++)
-        ARRAY_PUSH(environment.variables, text_copy(bytes_of(*variable)));
+        if (!is_locale_variable(*variable))
+            ARRAY_PUSH(environment.variables, text_copy(bytes_of(*variable)));
+    /* What sort or grep print must not depend on the host that they happen to run on. */
+    ARRAY_EACH (variable, spec->locale)
+        put(&environment, text_copy(bytes_of(*variable)));
     put_task(&environment, culprit);
     ARRAY_EACH (variable, spec->variables)
         put(&environment, text_copy(bytes_of(*variable)));

@@ -120,6 +120,14 @@ job_ends_with() {
     [[ $(<result/part-00000) == 2* ]]
 }
 
+@test "commands have the coordinator's locale on every host, unless --env says otherwise" {
+    needs_hosts
+    # shellcheck disable=SC2016
+    local show='echo $LC_ALL $LC_TIME'
+    LC_TIME=POSIX expect_output 'C POSIX\n' run --map "$show" a:name
+    LC_TIME=POSIX expect_output 'C.UTF-8 POSIX\n' run --map "$show" --env LC_ALL=C.UTF-8 a:name
+}
+
 @test "--shared reads the hosts' own mount, and never another file at that path" {
     needs_hosts
     local before
