@@ -150,7 +150,7 @@ void roster_destroy(struct scheduler *scheduler);
 /* dispatch.c */
 void queue_clear(struct task_queue *queue);
 void dispatch_enqueue(struct scheduler *scheduler, uint32_t task);
-void dispatch_release(struct scheduler *scheduler, uint32_t task);
+void dispatch_release(struct scheduler *scheduler, uint32_t number);
 void dispatch_feed(struct scheduler *scheduler, struct worker_record *worker);
 void dispatch_feed_all(struct scheduler *scheduler);
 void dispatch_offer(struct scheduler *scheduler);
