@@ -145,7 +145,7 @@ bool host_resolve(const char *host, char numeric[HOST_NAME_BYTES], struct error 
     if (failure)
         return error_set(error, "cannot find the host %s: %s", host, gai_strerror(failure));
     const struct addrinfo *chosen = found;
-    for (const struct addrinfo *other = found; other; other = other->ai_next)
+    for (const struct addrinfo *other = found->ai_next; other; other = other->ai_next)
         if (other->ai_family == AF_INET && chosen->ai_family != AF_INET)
             chosen = other;
     getnameinfo(chosen->ai_addr, chosen->ai_addrlen, numeric, HOST_NAME_BYTES, NULL, 0,

@@ -172,6 +172,10 @@ int host_main(const char *build)
 {
     if (build)
         return check_build(build);
+    if (isatty(STDIN_FILENO)) {
+        notice("`zmr host` is for a job to start; name the hosts with --hosts");
+        return EXIT_USAGE;
+    }
     prctl(PR_SET_NAME, "zmr");
     static struct agent agent = {.stdout_lock = PTHREAD_MUTEX_INITIALIZER};
     agent.failure_fd = wakeup_create();
