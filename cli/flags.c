@@ -60,12 +60,14 @@ const struct command commands[] = {
 
     {COMMAND_MAPPER, "mapper", "--join HOST:PORT [FLAG...]", "Serve as mappers, started by hand",
      "Maps for a job that was started with --listen, and then for each job that follows. It may "
-     "start before or after the coordinator, and needs the cluster's key.",
+     "start before or after the coordinator, and needs the cluster's key. It is one mapper, "
+     "unless -m asks for more.",
      {{"Join the coordinator on the host lead", "zmr mapper --join lead:7470"}}},
 
     {COMMAND_REDUCER, "reducer", "--join HOST:PORT [FLAG...]", "Serve as reducers, started by hand",
      "Reduces for a job that was started with --listen, and then for each job that follows. It may "
-     "start before or after the coordinator, and needs the cluster's key.",
+     "start before or after the coordinator, and needs the cluster's key. It is one reducer, "
+     "unless -r asks for more.",
      {{"Join the coordinator on the host lead", "zmr reducer --join lead:7470"}}},
 
     {COMMAND_KEYGEN, "keygen", "[FILE]", "Make a key for workers started by hand",

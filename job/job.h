@@ -10,7 +10,7 @@ struct job_context {
     const struct job_spec *spec;
     const char *host;
     const char *input_host; /* where the current task's files are, for @host; NULL means here */
-    const char *folder;   /* the worker's own, for temporary files and working folders */
+    const char *folder;     /* the worker's own, for temporary files and working folders */
     struct source *files; /* the bundle of the job's files (job/bundle.h), or NULL if it has none */
     size_t memory;        /* for tables and buffers */
     uint32_t partitions;

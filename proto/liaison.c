@@ -10,6 +10,8 @@
 /* A replacement may be starting in the midst of the very fault that ended its predecessor. */
 enum { REJOIN_MS = 30000 };
 
+enum { WELCOME_GRACE_MS = 1500 };
+
 /* What the loop keeps between turns to notice that nothing is happening. */
 struct patience {
     struct awake_clock clock;
@@ -81,14 +83,20 @@ static void check_contact(struct liaison *liaison, struct patience *patience)
         silence_ms > (member->welcomed ? member->timeout_ms : FIRST_CONTACT_MS))
         liaison_exit(config, WORKER_EXIT_DISMISSED, NULL);
 
-    if (!member->welcomed && !patience->complained &&
-        member->heard_ms - patience->job_seen_ms > FIRST_CONTACT_MS) {
-        patience->complained = true;
-        notice("%s on %s: the coordinator does not answer; it must be reachable on port %u, and "
-               "this host on port %u (--ports fixes the range, --advertise the address)",
-               role_name(config->role), config->host, (unsigned)member->snapshot.control_port,
-               (unsigned)member->hello.control_port);
-    }
+    /* The coordinator's own report comes first, if it has had the hello. */
+    if (member->welcomed || patience->complained ||
+        member->heard_ms - patience->job_seen_ms <= FIRST_CONTACT_MS + WELCOME_GRACE_MS)
+        return;
+    struct address control = {.port = (uint32_t)member->snapshot.control_port};
+    memcpy(control.host, config->coordinator.host, sizeof control.host);
+    error_raise(&error, ERROR_FATAL,
+                "the coordinator does not answer; it must be reachable at %s, and this host on "
+                "port %u (--ports fixes the range, --advertise the address)",
+                address_text(&control).text, (unsigned)member->hello.control_port);
+    if (config->site >= SITE_FIRST_HOST && config->incarnation == 0) /* the job waits for it */
+        liaison_exit(config, WORKER_EXIT_FAILED, &error);
+    patience->complained = true;
+    notice("%s on %s: %s", role_name(config->role), config->host, error.text);
 }
 
 static void check_fate(const struct liaison *liaison)

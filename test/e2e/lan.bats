@@ -135,6 +135,7 @@ job_ends_with() {
     same_as_here "$TEXTS" "$TEXTS --shared --hosts a" count -w
     (($(bytes_sent lead) - before < $(cat "$TEXTS"/* | wc -c) / 20))
     echo here >name
+    # shellcheck disable=SC2094 # both only read it
     expect_output 'here\t2\n' count --shared --hosts a - <(cat name) <name
 
     echo l >"$HOSTS/lead/name"
@@ -238,6 +239,10 @@ END
     fails 2 'cannot reach the [a-z]+ on a at 192.0.2.2:72.*--ports' count --ports 7200-7299 a:name
     fails 3 'a cannot reach 192.0.2.3:73.*firewall' count --ports 7300-7399 a:name b:name
     fails 4 'on b: ssh .*port 2222: Connection timed out' count --ssh 'ssh -p 2222' b:name
+    "$ZMR" keygen key
+    firewall lead 'tcp dport 7501-7599 drop'
+    fails 6 'on a: the coordinator does not answer.*192.0.2.1:75.*--ports' \
+        count --listen 7500 --key key --ports 7501-7599 a:name
     fifth() {
         wait_until grep -qs 'mapping starts' 5/stderr
         firewall b 'tcp dport 7400-7499 tcp flags == syn drop'
