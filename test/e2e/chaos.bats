@@ -141,7 +141,8 @@ suffer() {
     wait_until is_clean "$2" || outcome=LEFTOVERS
     echo "# seed $1, $KIND, struck (${STRIKES[*]}), lost $(grep -c ' lost:' log): $outcome" >&3
     [[ $outcome != result ]] || ((++RESULTS))
-    [[ $outcome == [a-z]* ]] || ! cat log
+    [[ $outcome == result ]] || sed "s|^|# |" log >&3
+    [[ $outcome == [a-z]* ]]
 }
 
 # suffer_all STRIKE FLAG...
