@@ -125,10 +125,11 @@ static struct socket *open_socket(struct transport *transport, enum socket_kind 
         return socket;
     }
 
+    /* A reset may reach only one end. The other hears of it by a probe, within FIRST_CONTACT_MS. */
     set_option(socket, ZMQ_TCP_KEEPALIVE, 1);
-    set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 10);
-    set_option(socket, ZMQ_TCP_KEEPALIVE_INTVL, 3);
-    set_option(socket, ZMQ_TCP_KEEPALIVE_CNT, 4);
+    set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 2);
+    set_option(socket, ZMQ_TCP_KEEPALIVE_INTVL, 2);
+    set_option(socket, ZMQ_TCP_KEEPALIVE_CNT, 10);
     set_option(socket, ZMQ_CONNECT_TIMEOUT, 2000);
     set_option(socket, ZMQ_HANDSHAKE_IVL, HANDSHAKE_MS);
     if (curve_protect(transport->curve, handle, binding, error))
