@@ -173,10 +173,12 @@ static void start_job(struct parties *parties)
     parties->depot = depot_create(JOB, SIZE_MAX, "");
     parties->member.hello.type = MESSAGE_HELLO;
     parties->member.channel.outlet.send = check_sent;
-    parties->draft = (struct message){.job = JOB, .generation = 1, .shipment = 1, .whole = 1};
+    parties->draft = (struct message){
+        .job = JOB, .generation = 1, .shipment = 1, .whole = 1, .error_kind = ERROR_RETRY};
     for (uint64_t seat = 0; seat < 3; seat++)
         send_message(parties, (struct message){MESSAGE_HELLO, JOB, .seat = seat, .role = seat == 2,
                                                .site = seat ? SITE_FIRST_HOST : 0});
+    scheduler_add_task(parties->scheduler, (struct task_plan){0});
     struct buffer reducers = {0};
     listed_reducer_pack(&(struct listed_reducer){.worker = 2}, &reducers);
     send_message(parties, (struct message){MESSAGE_SNAPSHOT, JOB, .generation = 1, .sequence = 1,
