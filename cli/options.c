@@ -294,6 +294,10 @@ bool job_options_init(struct job_options *options, const struct arguments *argum
         return false;
 
     const struct job_spec *spec = &options->spec;
+    /* A file has one header, so a command that passes it on must get the file whole. */
+    if (spec->program.maps.count > 0 && spec->format == FORMAT_CSV &&
+        spec->input.header == HEADER_PRESENT)
+        options->planning.split = SPLIT_WHOLE_FILES;
     options->planning.cost = spec->command == JOB_RUN || spec->program.maps.count > 0
                                  ? TASK_COST_PROGRAM
                              : spec->command == JOB_SORT ? TASK_COST_RUN

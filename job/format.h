@@ -55,6 +55,9 @@ struct format {
 
     /* After the last block of each piece: brings the counters up to date. May be NULL. */
     bool (*end_piece)(void *cutter, struct error *error);
+
+    /* The header that it took off the output of a --map, if any. May be NULL. */
+    struct bytes (*mapped_header)(const void *cutter);
 };
 
 VECTOR_DECLARE(struct format, plain_format);

@@ -32,7 +32,7 @@ struct cutter {
 
     /* The output of a --map comes in lines, not rows, and with its header. */
     bool mapped, wants_header;
-    struct buffer lines;
+    struct buffer header, lines;
     size_t lines_used;
 };
 
@@ -57,6 +57,7 @@ static void destroy(void *opaque)
         return;
     csv_columns_finish(&cutter->columns);
     free_batch_memory(cutter);
+    buffer_finish(&cutter->header);
     buffer_finish(&cutter->lines);
     free(cutter);
 }
@@ -72,7 +73,7 @@ static bool begin_piece(void *opaque, const struct file_format *format, struct r
                             : (struct layout){.ending = '\n', .csv = true, .separator = given};
     cutter->mapped = !reader;
     cutter->wants_header = !reader && spec->input.header == HEADER_PRESENT;
-    cutter->lines.size = cutter->lines_used = 0;
+    cutter->header.size = cutter->lines.size = cutter->lines_used = 0;
     counters_add(cutter->setup.counters, ENGINE_GROUP, COUNTER_ESCAPED_FILES, 1);
 
     memset(cutter->classes, 0, sizeof cutter->classes);
@@ -314,10 +315,12 @@ static bool take_mapped_header(struct cutter *cutter, struct cut_failure *failur
         cutter->rest = bytes_after(cutter->rest, row.size);
         row = csv_without_ending(&cutter->layout, row);
         cutter->wants_header = csv_row_is_blank(&cutter->layout, row);
-        if (!cutter->wants_header && !csv_columns_find(&cutter->columns, cutter->setup.spec,
-                                                       &cutter->layout, row, failure->error))
-            return error_prefix(failure->error,
-                                "the output of --map for each split needs a header");
+        if (cutter->wants_header)
+            continue;
+        buffer_append(&cutter->header, row);
+        if (!csv_columns_find(&cutter->columns, cutter->setup.spec, &cutter->layout, row,
+                              failure->error))
+            return error_prefix(failure->error, "the output of --map");
     }
     return cutter->lines.size - cutter->lines_used <= RECORD_BYTES_MAX ||
            error_set(failure->error, "--map: a quote in its output is not closed within 64 MiB");
@@ -365,6 +368,11 @@ static bool end_piece(void *opaque, struct error *error)
            error_set(error, "--map: a quote in its output is never closed");
 }
 
+static struct bytes mapped_header(const void *cutter)
+{
+    return buffer_bytes(&((const struct cutter *)cutter)->header);
+}
+
 const struct format VECTOR_NAME(csv_format) = {
-    create, destroy, begin_piece, begin_block, cut, end_piece,
+    create, destroy, begin_piece, begin_block, cut, end_piece, mapped_header,
 };

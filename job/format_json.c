@@ -214,5 +214,11 @@ static bool end_piece(void *opaque, struct error *error)
     return true;
 }
 
-const struct format VECTOR_NAME(json_format) = {create,      destroy, begin_piece,
-                                                begin_block, cut,     end_piece};
+const struct format VECTOR_NAME(json_format) = {
+    .create = create,
+    .destroy = destroy,
+    .begin_piece = begin_piece,
+    .begin_block = begin_block,
+    .cut = cut,
+    .end_piece = end_piece,
+};

@@ -221,5 +221,11 @@ static bool end_piece(void *opaque, struct error *error)
     return true;
 }
 
-const struct format VECTOR_NAME(log_format) = {create,      free, begin_piece,
-                                               begin_block, cut,  end_piece};
+const struct format VECTOR_NAME(log_format) = {
+    .create = create,
+    .destroy = free,
+    .begin_piece = begin_piece,
+    .begin_block = begin_block,
+    .cut = cut,
+    .end_piece = end_piece,
+};

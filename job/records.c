@@ -172,3 +172,10 @@ bool records_read(struct records *records, struct reader *reader, struct error *
                  (int64_t)records->count);
     return !records->format->end_piece || records->format->end_piece(records->cutter, error);
 }
+
+struct bytes records_header(const struct records *records)
+{
+    return is_mapped(records) && records->format->mapped_header
+               ? records->format->mapped_header(records->cutter)
+               : reader_csv_header(records->reader);
+}

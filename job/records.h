@@ -25,3 +25,6 @@ void records_destroy(struct records *records);
 
 /* Reads the reader's open piece to its end. */
 bool records_read(struct records *records, struct reader *reader, struct error *error);
+
+/* The header of the piece just read, or of what --map made of it; empty if there is none. */
+struct bytes records_header(const struct records *records);

@@ -103,7 +103,7 @@ static bool map(struct job_mapper *base, struct reader *reader, struct error *er
     struct sort_mapper *mapper = (struct sort_mapper *)base;
     if (!records_read(mapper->records, reader, error))
         return false;
-    struct bytes header = reader_csv_header(reader);
+    struct bytes header = records_header(mapper->records);
     if (header.size == 0)
         return true;
     mapper->header.size = 0;

@@ -106,6 +106,13 @@ expect_sales() {
     expect_failure 1 'quote' count --map 'head -2' --csv -f k file
 }
 
+@test "a header in the output of --map costs no row at any split, and stays on top of a sort" {
+    printf 'k,v\nb,1\na,2\nb,3\n' >file
+    expect_output 'a\t1\nb\t2\n' count --map cat --csv --header -f 1 --split 4 file
+    expect_output 'a\t1\nb\t2\n' count --map cat --csv -f k --split 4 file
+    expect_output 'K,V\nA,2\nB,1\nB,3\n' sort --map 'tr a-z A-Z' --csv -f k --split 4 file
+}
+
 @test "a large file gives the rows that Python's csv module wrote" {
     python3 - <<'END'
 import collections, csv, random
