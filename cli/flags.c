@@ -27,7 +27,8 @@ const struct command commands[] = {
 
     {COMMAND_SORT, "sort", "[FLAG...] [PATH...]", "Sort lines, or rows by their fields",
      "Sorts lines in byte order, as LC_ALL=C sort does. With -f it sorts by fields, and keeps "
-     "input order among equals. CSV keeps one header on top.",
+     "input order among equals. CSV keeps one header on top; without -f, a .csv file needs --csv "
+     "or --header for that.",
      {{"Sort a file of any size", "zmr sort big.txt -o sorted.txt"},
       {"By city, and the largest amount first", "zmr sort -f city,amount:nr sales.csv"}}},
 
@@ -134,7 +135,8 @@ const struct flag flags[] = {
      .summary = "Split fields at each CHAR; '\\t' is a tab",
      .fallback = "runs of spaces and tabs, as in awk"},
     {"header", .commands = COMMANDS_BUILT_IN,
-     .summary = "The first row of CSV is a header"},
+     .summary = "The first row of each file is a header",
+     .detail = "It is no record, and sort keeps it on top."},
     {"no-header", .commands = COMMANDS_BUILT_IN,
      .summary = "The first row of CSV is data"},
     {"decimal-comma", .commands = COMMANDS_BUILT_IN,

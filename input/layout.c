@@ -147,7 +147,8 @@ bool layout_find(struct window *window, const struct input_rules *rules, struct 
     bool known_ending = layout->csv && csv_shape_ends_in_cr(head);
     if ((!known_ending && !find_ending(window, &layout->ending, error)) ||
         !skip_lines(window, layout->ending, rules->skip_lines, error) ||
-        (layout->csv && !find_table(window, *rules, layout, header, error)))
+        !(layout->csv ? find_table(window, *rules, layout, header, error)
+                      : !rules->lines_have_header || take_header(window, layout, header, error)))
         return false;
     layout->body_begin = window->offset;
     return !rules->check_top || check_top(window, rules, layout->ending, error);

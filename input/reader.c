@@ -193,7 +193,7 @@ const struct layout *reader_layout(const struct reader *reader)
     return &reader->layout;
 }
 
-struct bytes reader_csv_header(const struct reader *reader)
+struct bytes reader_header(const struct reader *reader)
 {
     return buffer_bytes(&reader->header);
 }

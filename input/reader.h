@@ -32,9 +32,9 @@ bool reader_next(struct reader *reader, struct bytes *block, struct error *error
 const struct piece *reader_piece(const struct reader *reader);
 const struct layout *reader_layout(const struct reader *reader);
 
-/* The header row of the open piece's CSV file as it was written: padded, without its ending, and
+/* The header row of the open piece's file as it was written: padded, without its ending, and
  * empty if there is none. */
-struct bytes reader_csv_header(const struct reader *reader);
+struct bytes reader_header(const struct reader *reader);
 
 /* The line of the file, from 1, on which byte `at` of the current block stands. For messages: it
  * may read the file again, and the block does not outlast the call. */

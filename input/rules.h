@@ -16,6 +16,7 @@ struct input_rules {
     int delimiter;        /* -d, as an unsigned char */
     int64_t skip_lines;   /* --skip-lines: dropped from the top of each file, in every format */
     enum header_rule header;
+    bool lines_have_header; /* --header for files that are not read as CSV */
     bool skip_bad;
 
     /* Whether the file of this name is read as CSV. */

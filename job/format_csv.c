@@ -82,7 +82,7 @@ static bool begin_piece(void *opaque, const struct file_format *format, struct r
     cutter->classes[(uint8_t)cutter->layout.separator] =
         cutter->classes[(uint8_t)cutter->layout.ending] = BYTE_NO_TEXT;
 
-    struct bytes header = reader ? reader_csv_header(reader) : bytes_of("");
+    struct bytes header = reader ? reader_header(reader) : bytes_of("");
     /* A header has every field or fails the job, so JSON files beside this one may lack any. */
     for (size_t field = 0; header.size > 0 && field < spec->fields.count; field++)
         counters_add(cutter->setup.counters, FOUND_FIELDS_GROUP, spec->fields.items[field].name, 1);

@@ -158,7 +158,7 @@ static void describe_format(const struct preview *preview)
         buffer_format(out, ": JSON Lines");
     } else if (preview->format.kind == FORMAT_CSV) {
         buffer_format(out, ": CSV with %s header, ",
-                      reader_csv_header(preview->reader).size ? "a" : "no");
+                      reader_header(preview->reader).size ? "a" : "no");
         append_separator(out, reader_layout(preview->reader)->separator);
     } else if (preview->format.delimiter == DELIMITER_UNSET) {
         buffer_format(out, ": lines, split at spaces and tabs");

@@ -68,7 +68,7 @@ static void append_fields(const struct job_spec *spec, const struct batch *batch
     while (filled > 0 && spec->fields.items[filled - 1].kind == FIELD_NUMBERED &&
            batch->columns[filled - 1][0].size == 0)
         filled--;
-    struct bytes header = reader_csv_header(reader);
+    struct bytes header = reader_layout(reader)->csv ? reader_header(reader) : bytes_of("");
     struct buffer label = {0};
     for (size_t field = 0; field < spec->fields.count && (field < filled || header.size); field++) {
         label.size = 0;

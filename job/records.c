@@ -112,12 +112,16 @@ static bool take_block(void *context, struct bytes block, struct error *error)
     if (cut_block(records, block, &failure))
         return true;
     const char *name = reader_piece(records->reader)->name;
-    if (failure.at && is_mapped(records))
-        error_prefix(error, "the output of --map on %s", name);
-    else if (failure.at)
-        error_prefix(error, "%s, line %" PRIu64, name,
-                     reader_line_number(records->reader, failure.at));
-    return false;
+    if (!failure.at)
+        return false;
+    if (is_mapped(records))
+        return error_prefix(error, "the output of --map on %s", name);
+    uint64_t line = reader_line_number(records->reader, failure.at);
+    if (line == 1 && records->format == format_of_kind(FORMAT_PLAIN)) {
+        struct error cause = *error;
+        error_raise(error, cause.kind, "%s; if this line is a header, add --header", cause.text);
+    }
+    return error_prefix(error, "%s, line %" PRIu64, name, line);
 }
 
 static bool begin_piece(struct records *records, struct reader *reader, struct error *error)
@@ -177,5 +181,5 @@ struct bytes records_header(const struct records *records)
 {
     return is_mapped(records) && records->format->mapped_header
                ? records->format->mapped_header(records->cutter)
-               : reader_csv_header(records->reader);
+               : reader_header(records->reader);
 }

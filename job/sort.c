@@ -1,5 +1,5 @@
 /* `sort`. Where the whole line is the key, records have no value. Otherwise the key is made of
- * closed columns, and the value is the line. A CSV file's header travels under the empty key, which
+ * closed columns, and the value is the line. A file's header travels under the empty key, which
  * none of its rows has, with the file's name in front. */
 #include <ctype.h>
 
@@ -20,9 +20,10 @@ struct sort_mapper {
     struct buffer key, lowered, header;
 };
 
+/* Beside a header, a blank line cannot have the empty key. */
 static bool line_is_key(const struct job_spec *spec)
 {
-    return spec->key.count == 0 && !spec->lower;
+    return spec->key.count == 0 && !spec->lower && !spec->input.lines_have_header;
 }
 
 static bool flush(struct job_mapper *base, struct error *error)

@@ -34,7 +34,7 @@ bool job_spec_format_of(const struct job_spec *spec, const char *name, struct fi
     bool csv = !mapped && name_has_extension(name, ".csv");
     bool tsv = !mapped && name_has_extension(name, ".tsv");
     const struct field *named = first_field(spec, FIELD_NAMED);
-    if (named || spec->input.header == HEADER_PRESENT) {
+    if (named || (spec->input.header == HEADER_PRESENT && (csv || tsv || mapped))) {
         format->kind = csv || tsv ? FORMAT_CSV : FORMAT_JSON;
         if (csv || tsv ||
             (named && !mapped &&
@@ -42,9 +42,8 @@ bool job_spec_format_of(const struct job_spec *spec, const char *name, struct fi
             return true;
         const char *input = mapped ? "the output of --map" : strcmp(name, "-") ? name : "stdin";
         if (!named)
-            return error_usage(
-                error, "--header is for CSV; add --csv to read %s so, or use --skip-lines 1",
-                input);
+            return error_usage(error, "--header needs --csv for the output of --map; "
+                                      "--skip-lines 1 drops the header of its input");
         return error_usage(error,
                            "the field '%s' is a name, but nothing says what format %s has; "
                            "add --csv, --json or --log, or give fields by number, as in -f 1,3",
@@ -302,12 +301,15 @@ static bool complete_format(struct job_spec *spec, struct error *error)
         if (spec->input.delimiter != DELIMITER_UNSET)
             return error_usage(error, "-d cannot go with --%s, which finds its own fields", format);
         if (spec->input.header != HEADER_IF_PLAIN)
-            return error_usage(error, "--header and --no-header are for CSV, not --%s", format);
+            return error_usage(error, "--header and --no-header are for tables, not --%s", format);
     }
     if (spec->format == FORMAT_LOG && spec->program.maps.count == 0)
         spec->input.check_top = log_check_top;
     if (spec->format == FORMAT_CSV && spec->input.delimiter == '"')
         return error_usage(error, "-d: in CSV the double quote cannot separate cells");
+    spec->input.lines_have_header = spec->input.header == HEADER_PRESENT &&
+                                    spec->program.maps.count == 0 &&
+                                    !first_field(spec, FIELD_NAMED);
     ARRAY_EACH (field, spec->fields) {
         if (field->kind != FIELD_NAMED)
             continue;

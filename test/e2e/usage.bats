@@ -131,7 +131,17 @@ load common
     expect_failure 2 'stdin.*--csv' count -f k <t.txt
     expect_failure 2 'folder/t.txt.*--csv' count -f k folder
     expect_failure 2 'the output of --map' count -f k --map cat t.txt
-    expect_failure 2 '--header is for CSV' count -f 1 --header t.txt
+    expect_failure 2 '--header needs --csv' count -f 1 --header --map cat t.txt
+}
+
+@test "--header takes the first line of plain text too" {
+    printf 'name n\r\nb 1\r\n\r\n"a 2\r\n' >t.txt
+    gzip -k t.txt
+    expect_failure 1 'line 1: .*add --header' group --sum 2 t.txt
+    expect_output '6\t4\n' group --sum 2 --count --header --split 1 t.txt t.txt.gz
+    expect_output 'name n\n\n"a 2\nb 1\n' sort -u --header --split 1 -r 2 t.txt t.txt.gz
+    expect_output 'name n\n"a 2\nb 1\n\n' sort -f 2:nr --header <t.txt
+    expect_output '' count --header </dev/null
 }
 
 @test "double quotes make a name of a number, a comma or a sign" {

@@ -54,7 +54,7 @@ static bool header_is_harmless(const struct reader *reader, const struct job_spe
     struct csv_columns columns = {0};
     struct error error;
     bool found =
-        csv_columns_find(&columns, spec, reader_layout(reader), reader_csv_header(reader), &error);
+        csv_columns_find(&columns, spec, reader_layout(reader), reader_header(reader), &error);
     csv_columns_finish(&columns);
     return found && columns.header_width == 0;
 }

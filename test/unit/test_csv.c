@@ -179,7 +179,7 @@ UNIT_TEST(every_piece_knows_the_header)
         assert_int_equal(rig.tasks, split + 1);
         while (unpack_more(&rig.unread)) {
             assert_true(rig_open_next());
-            assert_bytes_equal(reader_csv_header(rig.reader), bytes_of("\"a\r\nb\";c"));
+            assert_bytes_equal(reader_header(rig.reader), bytes_of("\"a\r\nb\";c"));
         }
     }
     free(spec.fields.items);
