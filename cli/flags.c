@@ -16,7 +16,7 @@ const struct command commands[] = {
 
     {COMMAND_GROUP, "group", "[FLAG...] [PATH...]", "Sum, average and rank values by key",
      "Groups records by key and prints one row for each key, with the aggregates in the order "
-     "given. With no key flag there is one row of totals.\n"
+     "given. With no key flag there is one row of totals, and with no aggregate just the keys.\n"
      "Every aggregate is exact. Where a number belongs, an empty field, -, NA, N/A, NaN and null "
      "are left out, as in SQL; any other text fails the job.",
      {{"Mean and 99th percentile by city",

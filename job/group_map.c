@@ -178,7 +178,8 @@ static bool take_keys(void *context, const struct key_batch *keys, struct error 
         keys = &good;
     }
     /* Without a state, a group shows by its text values, of which even empty ones are kept. */
-    bool ok = mapper->aggregates.state_size == 0 || add_to_states(mapper, keys, error);
+    bool by_values = mapper->aggregates.state_size == 0 && mapper->aggregates.series_count > 0;
+    bool ok = by_values || add_to_states(mapper, keys, error);
     for (size_t index = 0; ok && index < mapper->aggregates.series_count; index++)
         ok = add_to_series(mapper, keys, index, error);
     return ok;

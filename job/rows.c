@@ -123,6 +123,8 @@ static void append_cell(struct rows *rows, struct bytes text)
 {
     if (rows->spec->output == OUTPUT_JSONL)
         cell_append_json(&rows->row, text);
+    else if (rows->spec->output == OUTPUT_CSV && text.size == 0)
+        buffer_append(&rows->row, rows->missing);
     else if (rows->spec->output == OUTPUT_CSV)
         cell_append_csv(&rows->row, text);
     else if (rows->escaped)

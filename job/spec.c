@@ -352,7 +352,9 @@ bool job_spec_complete(struct job_spec *spec, struct error *error)
 {
     if (!complete_format(spec, error) || !complete_key(spec, error))
         return false;
-    if (spec->command == JOB_GROUP && spec->aggregates.count == 0)
+    /* With a key alone, the rows are the distinct keys. */
+    if (spec->command == JOB_GROUP && spec->aggregates.count == 0 &&
+        (spec->key_columns == 0 || spec->top))
         return error_usage(error, "group needs something to compute: --count, --sum, --min, --max, "
                                   "--mean, --distinct, --median or --percentile");
     ARRAY_EACH (filter, spec->filters)

@@ -105,3 +105,12 @@ reference() {
     printf '300001.%01000000d\t1\t1.%01000000d\t1\n' 1 1 >expected
     zmr group --sum 1 --min 1 --max 1 --mean 1 in | cmp - expected
 }
+
+@test "with no aggregate, group lists the distinct keys" {
+    printf 'b 1\na 2\nb 1\nc\n' >in
+    expect_output 'a\nb\nc\n' group -f 1 -m 2 -r 2 --split 1 in
+    expect_output 'a\t2\nb\t1\nc\t\n' group -f 1,2 in
+    expect_output 'field_2\n""\n1\n2\n' group -f 2 --to csv in
+    expect_output '{"match":"1"}\n{"match":"2"}\n' group -e '\d' --to jsonl in
+    seq 100000 | zmr group -w -r 2 | cmp - <(seq 100000 | sort)
+}

@@ -73,7 +73,8 @@ load common
     expect_failure 2 '--quiet cannot go with --verbose' count -q -v
     expect_failure 2 '--slurm cannot go with --hosts' count --slurm --hosts localhost
     expect_failure 2 '--lower needs a key' group --lower --count
-    expect_failure 2 'group needs something to compute' group -f 1
+    expect_failure 2 'group needs something to compute' group
+    expect_failure 2 'group needs something to compute' group -f 1 --top 3
     expect_failure 2 '--ok-exit is for the command of a --map' count --ok-exit 1
     expect_failure 2 '--overwrite needs an output folder' count --overwrite
     expect_failure 2 '-o: is given twice' count -o a -o b
