@@ -210,6 +210,8 @@ const struct flag flags[] = {
 
     {"top", "N", .section = "Output", .commands = COMMANDS_GROUPING, .choices = "all", .brief = true,
      .summary = "The N rows with the largest first aggregate, or all so ordered"},
+    {"top", "N", .commands = COMMAND_SORT, .brief = true,
+     .summary = "Only the first N lines of the order"},
     {"to", "FORMAT", .commands = COMMANDS_GROUPING, .choices = "text jsonl csv", .brief = true,
      .summary = "Write text, or jsonl or csv with named columns", .fallback = "text"},
     {"output", "PATH", .letter = 'o', .commands = COMMANDS_JOB, .id = FLAG_OUTPUT, .brief = true,

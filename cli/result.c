@@ -100,6 +100,7 @@ bool result_write(const struct result_plan *plan, struct output *output, struct 
     };
     job_kind_of(plan->spec)
         ->shape(plan->spec, coordinator_totals(plan->coordinator), &result.shape);
+    result.rows_left += result.shape.header_record && result.rows_left < UINT64_MAX;
     bool ok = true;
     if (plan->in_parts && result.shape.parts == PARTS_BY_PARTITION)
         for (uint32_t part = 0; ok && part < coordinator_partitions(plan->coordinator); part++)

@@ -50,6 +50,7 @@ struct result_shape {
     bool key_first; /* the key is the start of the row, and is written before the value */
     enum result_parts parts;
     struct buffer header; /* goes on top of each file */
+    bool header_record;   /* the first record is a header, which job_spec.top does not count */
 };
 
 struct job_kind {

@@ -11,6 +11,8 @@
 #include "runs/key.h"
 #include "runs/table.h"
 
+#define COUNTER_HEADERS "pieces with a header" /* in ENGINE_GROUP */
+
 struct sort_mapper {
     struct job_mapper base;
     const struct job_context *context;
@@ -107,6 +109,7 @@ static bool map(struct job_mapper *base, struct reader *reader, struct error *er
     struct bytes header = records_header(mapper->records);
     if (header.size == 0)
         return true;
+    counters_add(mapper->context->counters, ENGINE_GROUP, COUNTER_HEADERS, 1);
     mapper->header.size = 0;
     pack_text(&mapper->header, reader_piece(reader)->name);
     buffer_append(&mapper->header, header);
@@ -235,11 +238,13 @@ static bool reduce(const struct job_context *context, const struct stored_run *r
         return false;
     struct sort_reducer reducer = {.context = context};
     run_begin(context->output, (uint32_t)context->task);
+    /* Rows past the top, and past one more for a header, cannot be in the result. */
+    uint64_t before = context->output->records, top = context->spec->top ?: TOP_ALL;
     struct merged_batch batch;
     bool ok;
     do
         ok = merge_next(merge, &batch, error) && take_merged(&reducer, batch, error);
-    while (ok && batch.count > 0);
+    while (ok && batch.count > 0 && context->output->records - before <= top);
     merge_destroy(merge);
     buffer_finish(&reducer.header);
     buffer_finish(&reducer.row);
@@ -255,7 +260,7 @@ static uint32_t partitions(const struct job_spec *spec)
 static void shape(const struct job_spec *spec, const struct counters *map_totals,
                   struct result_shape *result)
 {
-    (void)map_totals;
+    result->header_record = counters_get(map_totals, ENGINE_GROUP, COUNTER_HEADERS) > 0;
     result->key_first = key_starts_row(spec);
     result->parts = PARTS_AT_RECORDS;
 }

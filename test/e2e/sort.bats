@@ -80,3 +80,13 @@ END
     zmr sort -m 1 -r 1 --memory 96M in | cmp - <(sort in)
     zmr sort -d ';' -f 1 -m 1 -r 1 --memory 96M --split file in | cmp - <(sort -s -t ';' -k1,1 in)
 }
+
+@test "--top keeps the first lines of the order, under the header" {
+    make_table 20000 >in
+    zmr sort -d ';' -f 2:nr --top 1500 -m 2 -r 3 --split 50K in |
+        cmp - <(sort -s -t ';' -k2,2nr in | head -n 1500)
+    zmr sort -d ';' -f 1 -u --top 7 -r 2 in | cmp - <(sort -u -t ';' -k1,1 in | head -n 7)
+    printf 'name,n\na,1\nb,3\nc,2\n' >a.csv
+    expect_output 'name,n\nb,3\nc,2\n' sort -f n:nr --top 2 -r 2 --split 1 a.csv
+    expect_output 'name,n\nb,3\nc,2\na,1\n' sort -f n:nr --top all a.csv
+}
