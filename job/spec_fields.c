@@ -166,6 +166,18 @@ static const struct relation *find_relation(const char **at)
     return NULL;
 }
 
+/* In 'a>1 and b>2' the value would be the text '1 and b>2', which no one means. */
+static bool holds_another_test(const char *value)
+{
+    static const char *const joints[] = {" and ", " or ", "&&", "||"};
+    for (size_t index = 0; index < COUNT_OF(joints); index++) {
+        const char *joint = strcasestr(value, joints[index]);
+        if (joint && find_relation(&joint))
+            return true;
+    }
+    return false;
+}
+
 bool spec_add_condition(struct job_spec *spec, const char *condition, struct error *error)
 {
     const char *sign = find_after_name(condition, "=!<>~");
@@ -185,6 +197,11 @@ bool spec_add_condition(struct job_spec *spec, const char *condition, struct err
         return false;
     struct bytes value = trimmed(bytes_of(sign + strlen(relation->sign)));
     filter.numeric = !unquote(&value, "\"'") && !strchr(relation->sign, '~');
+    if (filter.numeric && holds_another_test(value.data))
+        return error_usage(error,
+                           "'%s' holds more than one test; give each its own --where, use a regex "
+                           "for a choice, as in 'city~^(Lyon|Osaka)$', or put the value in quotes",
+                           condition);
     filter.value = text_copy(value);
     return add_filter(spec, filter, error);
 }
