@@ -98,10 +98,22 @@ static bool take_header(struct window *window, struct layout *layout, struct buf
     return true;
 }
 
+/* Names would still match, since they ignore control characters, but no cell would be right. */
+static bool check_not_utf16(const struct window *window, struct error *error)
+{
+    struct bytes head = window_view(window);
+    unsigned nuls = 0;
+    for (size_t at = 0; at < MIN(head.size, 8); at++)
+        nuls |= (unsigned)(head.data[at] == '\0') << at;
+    return (nuls != 0xaa && nuls != 0x55) ||
+           error_set(error, "%s looks like UTF-16 with no byte-order mark; add --encoding UTF-16%s",
+                     window->name, nuls == 0xaa ? "LE" : "BE");
+}
+
 static bool find_table(struct window *window, struct input_rules rules, struct layout *layout,
                        struct buffer *header, struct error *error)
 {
-    if (!window_fill(window, HEAD_BYTES, error))
+    if (!window_fill(window, HEAD_BYTES, error) || !check_not_utf16(window, error))
         return false;
     take_separator_line(window, layout->ending, &rules.delimiter);
 

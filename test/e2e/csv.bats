@@ -147,3 +147,12 @@ END
         done
     done
 }
+
+@test "UTF-16 without its mark is refused with the flag that reads it" {
+    local order
+    for order in UTF-16LE UTF-16BE; do
+        printf 'k,v\na,1\n' | iconv -t "$order" >file.csv
+        expect_failure 1 "file.csv .*--encoding $order" count -f k file.csv
+        expect_output 'a\t1\n' count -f k --encoding "$order" file.csv
+    done
+}
