@@ -105,20 +105,15 @@ struct child *command_start(const struct culprit *culprit, struct output_lines o
 }
 
 static bool feed(const struct job_context *context, struct child *child, struct reader *reader,
-                 struct error *error)
+                 struct bytes block, struct error *error)
 {
     const struct scanner *scanner = VECTOR_PICK(program_scanner);
-    while (child_is_running(child)) {
-        struct bytes block;
-        if (!reader_next(reader, &block, error))
-            return false;
-        if (block.size == 0)
-            break;
+    while (block.size > 0 && child_is_running(child)) {
         /* A built-in job counts the lines that come out instead. */
         if (context->spec->command == JOB_RUN)
             counters_add(context->counters, ENGINE_GROUP, COUNTER_INPUT_RECORDS,
                          (int64_t)scanner->count_lines(block));
-        if (!child_write(child, block, error))
+        if (!child_write(child, block, error) || !reader_next(reader, &block, error))
             return false;
     }
     return true;
@@ -131,12 +126,17 @@ bool command_map(const struct job_context *context, struct reader *reader,
     const struct program_spec *spec = &context->spec->program;
     if (piece->program >= spec->maps.count || !spec->maps.items[piece->program].command)
         return error_set(error, "%s has no map command", piece->name);
+    struct bytes first;
+    if (!reader_next(reader, &first, error))
+        return false;
+    if (first.size == 0) /* it decodes to nothing, or --skip-bad left it out */
+        return true;
     struct culprit culprit = {.context = context,
                               .stage = "map",
                               .command = spec->maps.items[piece->program].command,
                               .piece = piece};
     struct child *child = command_start(&culprit, output, error);
-    bool ok = child && feed(context, child, reader, error) && child_wait(child, error);
+    bool ok = child && feed(context, child, reader, first, error) && child_wait(child, error);
     child_destroy(child);
     return ok;
 }

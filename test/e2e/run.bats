@@ -144,3 +144,11 @@ E
     zmr run --map cat --reduce cat --partitions 1 in | cmp - in
     expect_failure 1 'in: the map .* longer than 64 MiB' run --map 'cat /dev/zero' --split file in
 }
+
+@test "no map command runs for a file that is empty when decoded, or left out" {
+    : >empty
+    gzip -k empty
+    seq 1000 | gzip | head -c 100 >damaged.gz
+    expect_output '' run --map 'echo ran' empty empty.gz
+    [[ -z $(zmr run --map 'echo ran' --skip-bad damaged.gz || echo failed) ]]
+}
