@@ -67,8 +67,8 @@ static bool pass_through(const struct job_context *context, struct merge *merge,
         if (batch.count == 0)
             return run_end(context->output, error);
         for (size_t index = 0; index < batch.count; index++)
-            if (!run_write(context->output, batch.records[index].key, batch.records[index].value,
-                           error))
+            if (!stretch_write(context->output, batch.records[index].key,
+                               batch.records[index].value, error))
                 return false;
     }
     return false;

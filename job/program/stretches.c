@@ -22,12 +22,21 @@ void stretches_begin_reduce(struct stretches *stretches, const struct job_contex
     run_begin(context->output, (uint32_t)context->task);
 }
 
+bool stretch_write(struct run_writer *output, struct bytes key, struct bytes text,
+                   struct error *error)
+{
+    uint64_t records = output->records + VECTOR_PICK(program_scanner)->count_lines(text);
+    bool ok = run_write(output, key, text, error);
+    output->records = records;
+    return ok;
+}
+
 bool stretches_write(struct stretches *stretches, struct bytes text, struct error *error)
 {
     struct bytes key = {stretches->key, stretches->key_size};
     while (text.size > 0) {
         struct bytes part = {text.data, MIN(text.size, STRETCH_BYTES_MAX)};
-        if (!run_write(stretches->context->output, key, part, error))
+        if (!stretch_write(stretches->context->output, key, part, error))
             return false;
         text = bytes_after(text, part.size);
     }

@@ -17,6 +17,10 @@ struct stretches {
 void stretches_begin_map(struct stretches *stretches, const struct job_context *context);
 void stretches_begin_reduce(struct stretches *stretches, const struct job_context *context);
 
+/* Writes one stretch, which counts as so many records as lines end in it. */
+bool stretch_write(struct run_writer *output, struct bytes key, struct bytes text,
+                   struct error *error);
+
 /* `text` is padded, and goes out as it is. */
 bool stretches_write(struct stretches *stretches, struct bytes text, struct error *error);
 

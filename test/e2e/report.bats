@@ -116,3 +116,11 @@ run_retried_job() {
         --arg name "$HOSTILE"
     holds seen.json '.counter == [$name, "</table>", "3"]' --arg name "$HOSTILE"
 }
+
+@test "the result records of your own code are its lines" {
+    seq 20000 >in
+    zmr run --map cat --report r.json in >/dev/null
+    holds r.json '.phases.reduce.result_records == 20000'
+    zmr run --reduce 'sed p' --partitions 2 --report r.json in >/dev/null
+    holds r.json '.phases.reduce.result_records == 40000'
+}
