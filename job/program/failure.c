@@ -57,6 +57,10 @@ static const char *hint_for(const struct culprit *culprit, int status, const cha
 {
     if (!culprit->command || !WIFEXITED(status))
         return NULL;
+    if (strstr(tail, "required file not found") || strstr(tail, "bad interpreter") ||
+        strstr(tail, "\\r': No such file"))
+        return "Check the script's #! line: the interpreter must exist, and the line must not end "
+               "in CRLF.";
     if (WEXITSTATUS(status) == STATUS_NOT_FOUND)
         return "Commands run in a private folder: name a script of yours as ./NAME, and send other "
                "files with --file PATH.";

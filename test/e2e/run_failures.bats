@@ -117,3 +117,11 @@ load programs
     wait_until no_process '^sleep 984'
     wait_until nothing_left
 }
+
+@test "a script saved with CRLF endings points to its first line" {
+    printf '#!/bin/sh\r\ncat\r\n' >direct
+    printf '#!/usr/bin/env sh\r\ncat\r\n' >by_env
+    chmod +x direct by_env
+    expect_failure 1 '#! line.*CRLF' run --map ./direct --attempts 1 <<<x
+    expect_failure 1 '#! line.*CRLF' run --map ./by_env --attempts 1 <<<x
+}
