@@ -51,7 +51,7 @@ struct job_options {
     bool progress, quiet, preview;
     const char *report;
     const char *trial_folder; /* if this is a run of `zmr bench` */
-    char *const *words; /* the command line after "zmr", for reports; ends in NULL */
+    char *const *words;       /* the command line after "zmr", for reports; ends in NULL */
 };
 
 /* Failures are usage errors. The options point back at themselves, and so must not move. Finish

@@ -31,7 +31,7 @@ struct site {
     uint32_t live[ROLES];
     uint32_t reducers_started;
     bool heard;
-    bool gone; /* for good */
+    bool gone;           /* for good */
     int64_t deserted_ms; /* when its last mapper was lost */
 };
 

@@ -103,7 +103,7 @@ static void decode(struct cursor *cursor)
     struct cursor_head *head = cursor->heads;
     for (; head < cursor->heads + CURSOR_HEADS; head++) {
         struct bytes after = rest;
-        struct stored_record record;
+        struct stored_record record = {0};
         size_t missing = take_record(&after, &record);
         if (UNLIKELY(missing > 0 || record.shared > key_size)) {
             cursor->missing = missing ? missing : SIZE_MAX;

@@ -1,4 +1,6 @@
 /* Empties a table: by partition, then in key order. */
+#include <assert.h>
+
 #include "base/hash.h"
 #include "runs/sort.h"
 
@@ -61,6 +63,7 @@ static bool write_records(const struct table *table, const struct drain *drain,
 
 bool table_drain(struct table *table, const struct drain *drain, struct error *error)
 {
+    assert(drain->write || drain->writer);
     if (table->records == 0)
         return true;
     /* What the budget counts as free must be so. */

@@ -247,7 +247,9 @@ void sort_records(const struct table *table, sort_item *items, sort_item *spare,
                   unsigned partition_bits)
 {
     unsigned id_bits = bits_for(table->arena_used / 8);
-    struct sorter sorter = {table, id_bits, ((sort_item)1 << id_bits) - 1, spare, {0}};
+    struct sorter sorter = {.table = table, .id_bits = id_bits};
+    sorter.id_mask = ((sort_item)1 << id_bits) - 1;
+    sorter.spare = spare;
     struct group all = {items, count, 0};
     all.depth = common_prefix(&sorter, &all);
     sort_large_group(&sorter, all, partition_bits);

@@ -49,6 +49,7 @@ static bool is_newline(char byte)
 static spans split(struct bytes text, bool (*separates)(char), bool keep_empty)
 {
     spans parts = {0};
+    ARRAY_RESERVE(parts, 1);
     for (size_t start = 0, at = 0; at <= text.size; at++) {
         if (at < text.size && !separates(text.data[at]))
             continue;
