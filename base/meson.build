@@ -5,6 +5,7 @@ sources += files(
   'counters.c',
   'error.c',
   'files.c',
+  'machine.c',
   'memory.c',
   'process.c',
   'random.c',

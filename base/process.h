@@ -32,10 +32,3 @@ void process_describe_status(struct buffer *out, int status);
 bool pipe_create(int ends[2], struct error *error);
 
 bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument, struct error *error);
-
-/* The cores that this process may use, and the bytes of memory free for it, cgroups included. */
-unsigned usable_cores(void);
-uint64_t usable_memory(void);
-
-/* The most memory that this process has held, in bytes. */
-uint64_t peak_memory(void);

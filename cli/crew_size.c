@@ -1,7 +1,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/process.h"
+#include "base/machine.h"
 #include "cli/crew.h"
 
 #define PROCESS_MEMORY_MIN (32 * MIB)

@@ -7,7 +7,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/files.h"
-#include "base/process.h"
+#include "base/machine.h"
 
 static struct member *lock_member(struct worker *worker)
 {

@@ -6,7 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/files.h"
-#include "base/process.h"
+#include "base/machine.h"
 #include "base/units.h"
 #include "cli/bench/trial.h"
 #include "cli/commands.h"

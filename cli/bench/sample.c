@@ -1,7 +1,7 @@
 #include <fcntl.h>
 
 #include "base/files.h"
-#include "base/process.h"
+#include "base/machine.h"
 #include "base/random.h"
 #include "cli/bench/bench.h"
 

@@ -1,6 +1,6 @@
 #include "cli/report/summary.h"
 
-#include "base/process.h"
+#include "base/machine.h"
 
 const char *const cost_names[COSTS] = {"start-up", "reading", "map",   "idle mappers",
                                        "shuffle",  "reduce",  "output"};
