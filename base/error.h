@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/text.h"
 
 enum error_kind {
     ERROR_FATAL,     /* another attempt would fail too: bad data, a missing file, a full disk */
@@ -27,12 +28,3 @@ PRINTF_LIKE(2) bool error_prefix(struct error *error, const char *format, ...);
 
 /* Prints "zmr: TEXT" on stderr in one write, with control characters but LF and tab escaped. */
 PRINTF_LIKE(1) void notice(const char *format, ...);
-
-/* Appends `text` with what a terminal would act on as \xNN, except for the bytes in `kept`. */
-void append_printable(struct buffer *out, struct bytes text, const char *kept);
-
-/* The start of a value, fit to quote in a message: excerpt_of(value).text */
-struct excerpt {
-    char text[400];
-};
-struct excerpt excerpt_of(struct bytes value);

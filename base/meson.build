@@ -9,6 +9,7 @@ sources += files(
   'memory.c',
   'process.c',
   'random.c',
+  'text.c',
   'units.c',
   'vector.c',
   'watch.c',

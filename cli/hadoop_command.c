@@ -1,6 +1,7 @@
 /* Hadoop uses no shell: it cuts a command at spaces outside quotes, and expands nothing. So
  * `awk "{print $1}"` and `cut -d; -f2` work there, and must here. A command that is plainly meant
  * for a shell could not work there at all, and is left to bash. */
+#include "base/text.h"
 #include "cli/hadoop_job.h"
 
 struct word {
@@ -45,21 +46,6 @@ static bool is_argument(const char *word, const char *rest)
     return strlen(word) == 1 && (!*rest || *rest == '-');
 }
 
-static void append_quoted(struct buffer *line, struct bytes text)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-                                "_-+=./:,@%";
-    if (text.size > 0 && strspn(text.data, plain) == text.size) {
-        buffer_append(line, text);
-        return;
-    }
-    buffer_append_byte(line, '\'');
-    for (size_t at = 0; at < text.size; at++)
-        buffer_append(line, text.data[at] == '\'' ? bytes_of("'\\''")
-                                                  : (struct bytes){text.data + at, 1});
-    buffer_append_byte(line, '\'');
-}
-
 char *hadoop_command_for_shell(const char *command)
 {
     struct word word = {0};
@@ -70,7 +56,7 @@ char *hadoop_command_for_shell(const char *command)
         for_shell |= !is_argument(text, rest) && is_shell_syntax(&word, line.size == 0);
         if (line.size > 0)
             buffer_append_byte(&line, ' ');
-        append_quoted(&line, buffer_bytes(&word.text));
+        append_shell_word(&line, buffer_bytes(&word.text));
     }
     char *result = text_copy(for_shell ? bytes_of(command) : buffer_bytes(&line));
     buffer_finish(&word.text);

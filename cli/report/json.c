@@ -1,24 +1,14 @@
 #include "cli/report/json.h"
 
+#include "job/cells.h"
 #include <inttypes.h>
-
-#include "cli/report/text.h"
 
 static void append_string(struct buffer *out, const char *text)
 {
-    struct buffer valid = {0};
-    append_unicode(&valid, bytes_of(text));
-    buffer_append_byte(out, '"');
-    for (const char *at = buffer_text(&valid); *at; at++) {
-        if ((uint8_t)*at < 0x20)
-            buffer_format(out, "\\u%04x", *at);
-        else if (*at == '"' || *at == '\\')
-            buffer_format(out, "\\%c", *at);
-        else
-            buffer_append_byte(out, *at);
-    }
-    buffer_append_byte(out, '"');
-    buffer_finish(&valid);
+    struct buffer padded = {0};
+    buffer_append(&padded, bytes_of(text));
+    cell_append_json(out, buffer_bytes(&padded));
+    buffer_finish(&padded);
 }
 
 static void start_line(struct json *json)

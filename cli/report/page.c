@@ -1,5 +1,7 @@
 #include "cli/report/page.h"
 
+#include <utf8proc.h>
+
 #include "base/error.h"
 #include "cli/report/text.h"
 
@@ -40,6 +42,23 @@ static const char style[] =
     ".output{background:#b263b8}.retry{background:#7b4fd1}.backup{background:#f07f2e}"
     ".failed{background:#d43d3d}.lost{background:var(--ink)}"
     ".discarded{background:repeating-linear-gradient(135deg,#8d99a8 0 3px,#c9cfd8 3px 6px)}\n";
+
+/* Appends valid UTF-8. A byte that is no part of a character appears as \xNN. */
+static void append_unicode(struct buffer *out, struct bytes text)
+{
+    while (text.size > 0) {
+        utf8proc_int32_t character;
+        utf8proc_ssize_t size =
+            utf8proc_iterate((const uint8_t *)text.data, (utf8proc_ssize_t)text.size, &character);
+        if (size > 0 && character != 0xfffe && character != 0xffff) { /* XML has neither */
+            buffer_append(out, (struct bytes){text.data, (size_t)size});
+        } else {
+            buffer_format(out, "\\x%02x", (uint8_t)text.data[0]);
+            size = 1;
+        }
+        text = bytes_after(text, (size_t)size);
+    }
+}
 
 void page_text(struct buffer *out, const char *text)
 {

@@ -2,42 +2,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <utf8proc.h>
 
+#include "base/text.h"
 #include "base/units.h"
-
-void append_unicode(struct buffer *out, struct bytes text)
-{
-    while (text.size > 0) {
-        utf8proc_int32_t character;
-        utf8proc_ssize_t size =
-            utf8proc_iterate((const uint8_t *)text.data, (utf8proc_ssize_t)text.size, &character);
-        if (size > 0 && character != 0xfffe && character != 0xffff) { /* XML has neither */
-            buffer_append(out, (struct bytes){text.data, (size_t)size});
-        } else {
-            buffer_format(out, "\\x%02x", (uint8_t)text.data[0]);
-            size = 1;
-        }
-        text = bytes_after(text, (size_t)size);
-    }
-}
-
-static void append_word(struct buffer *out, struct bytes word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
-    if (word.size > 0 && strspn(word.data, plain) >= word.size) {
-        buffer_append(out, word);
-        return;
-    }
-    buffer_append_byte(out, '\'');
-    for (size_t at = 0; at < word.size; at++) {
-        if (word.data[at] == '\'')
-            buffer_format(out, "'\\'");
-        buffer_append_byte(out, word.data[at]);
-    }
-    buffer_append_byte(out, '\'');
-}
 
 void append_command_line(struct buffer *out, char *const *words)
 {
@@ -50,7 +17,7 @@ void append_command_line(struct buffer *out, char *const *words)
             variable = word + strlen("--env=");
         const char *end = variable ? strchrnul(variable, '=') : word + strlen(word);
         buffer_append_byte(out, ' ');
-        append_word(out, (struct bytes){word, (size_t)(end - word)});
+        append_shell_word(out, (struct bytes){word, (size_t)(end - word)});
         if (*end)
             buffer_format(out, "=...");
     }
