@@ -12,10 +12,16 @@
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* A function to be compiled anew for the constants that each caller passes. */
+#define SPECIALISED static inline __attribute__((always_inline))
+#define EACH_BYTE(byte) (0x0101010101010101 * (uint64_t)(byte))
 #define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
+
+/* The most that a record may hold, without its ending. */
+#define RECORD_BYTES_MAX (64 * MIB)
 
 /* A "padded" span is followed by this many readable bytes, so that loops need no tail case. */
 enum { PADDING_BYTES = 128 };
@@ -36,6 +42,15 @@ static inline struct bytes bytes_of(const char *text)
 static inline struct bytes bytes_after(struct bytes span, size_t skipped)
 {
     return (struct bytes){span.data + skipped, span.size - skipped};
+}
+
+static inline struct bytes bytes_trim_blanks(struct bytes text)
+{
+    while (text.size && (text.data[0] == ' ' || text.data[0] == '\t'))
+        text = bytes_after(text, 1);
+    while (text.size && (text.data[text.size - 1] == ' ' || text.data[text.size - 1] == '\t'))
+        text.size--;
+    return text;
 }
 
 static inline bool bytes_equal(struct bytes a, struct bytes b)

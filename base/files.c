@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <libgen.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
@@ -102,6 +103,14 @@ bool temp_error(struct error *error, const char *folder)
         return error_set(error, "cannot open a temporary file: %m; raise the limit with ulimit -n");
     return error_set(error, "cannot write in the temporary folder %s: %m; name another with --temp",
                      folder);
+}
+
+char *parent_of(const char *path)
+{
+    char *copy = text_copy(bytes_of(path));
+    char *parent = text_copy(bytes_of(dirname(copy)));
+    free(copy);
+    return parent;
 }
 
 bool make_folders(const char *path)

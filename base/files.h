@@ -26,6 +26,9 @@ int temp_file_create(const char *folder, struct error *error);
 /* Words errno as a failure to write in the temporary folder. Returns false. */
 bool temp_error(struct error *error, const char *folder);
 
+/* The folder that holds `path`, for the caller to free. */
+char *parent_of(const char *path);
+
 /* As mkdir -p. */
 bool make_folders(const char *path);
 

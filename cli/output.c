@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -29,14 +28,6 @@ static bool write_error(const struct output *output, struct error *error)
 {
     return error_raise(error, errno == EPIPE ? ERROR_CANCELLED : ERROR_FATAL, "cannot write %s: %m",
                        output->name);
-}
-
-static char *parent_of(const char *path)
-{
-    char *copy = text_copy(bytes_of(path));
-    char *parent = text_copy(bytes_of(dirname(copy)));
-    free(copy);
-    return parent;
 }
 
 static void choose_staging(struct output *output, const char *folder)

@@ -3,9 +3,6 @@
 
 #include "input/window.h"
 
-/* Without its ending. */
-#define RECORD_BYTES_MAX (64 * MIB)
-
 /* For a window at the start of a record: brings into view, and measures, the records that end in
  * the next `wanted` bytes, or else the first record alone. *size is 0 if no ending is left; the
  * view then holds the rest of the file. */

@@ -84,10 +84,8 @@ static inline void count_values(struct targets targets, const struct decimal_col
             decimal_column_kind(column, row_at(targets, at)) != DECIMAL_MISSING;
 }
 
-static inline __attribute__((always_inline)) void fold_column(struct targets targets,
-                                                              enum decimal_fold fold,
-                                                              const struct decimal_column *column,
-                                                              struct decimal_heap *heap)
+SPECIALISED void fold_column(struct targets targets, enum decimal_fold fold,
+                             const struct decimal_column *column, struct decimal_heap *heap)
 {
     size_t at = 0;
     if (column->aligned && !targets.rows) {

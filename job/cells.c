@@ -5,7 +5,6 @@
 #include "job/decimal.h"
 
 /* These look at eight bytes at once, and set the top bit of the first byte that matches. */
-#define EACH_BYTE(byte) (0x0101010101010101 * (uint64_t)(byte))
 
 static inline uint64_t bytes_below(uint64_t word, uint8_t limit)
 {

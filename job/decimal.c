@@ -36,23 +36,9 @@ struct notation {
     int32_t exponent;     /* stops growing past the limit */
 };
 
-static bool is_blank(char byte)
-{
-    return byte == ' ' || byte == '\t';
-}
-
 static bool is_digit(char byte)
 {
     return byte >= '0' && byte <= '9';
-}
-
-static inline struct bytes without_blanks(struct bytes text)
-{
-    while (text.size && is_blank(text.data[0]))
-        text = bytes_after(text, 1);
-    while (text.size && is_blank(text.data[text.size - 1]))
-        text.size--;
-    return text;
 }
 
 /* True for a minus, also the U+2212 that some locales write. */
@@ -96,10 +82,9 @@ static bool read_exponent(struct bytes text, int32_t *exponent)
 }
 
 /* Accepts either mark and any exponent. */
-static inline __attribute__((always_inline)) bool read_notation(struct bytes text,
-                                                                struct notation *notation)
+SPECIALISED bool read_notation(struct bytes text, struct notation *notation)
 {
-    text = without_blanks(text);
+    text = bytes_trim_blanks(text);
     *notation = (struct notation){.negative = take_sign(&text)};
     notation->whole = take_digits(&text, &notation->coefficient);
     if (text.size && (text.data[0] == '.' || text.data[0] == ',')) {
@@ -117,7 +102,7 @@ static bool is_missing(struct bytes text)
 {
     static const struct bytes spellings[] = {
         {"-", 1}, {"na", 2}, {"n/a", 3}, {"nan", 3}, {"null", 4}};
-    text = without_blanks(text);
+    text = bytes_trim_blanks(text);
     if (text.size == 0)
         return true;
     for (size_t at = 0; at < COUNT_OF(spellings); at++)
@@ -238,7 +223,7 @@ static bool is_separator(char byte)
 /* As in 1,234,567.5 or 1.234,5 or 1'234. */
 static bool has_thousands_separators(struct bytes text)
 {
-    text = without_blanks(text);
+    text = bytes_trim_blanks(text);
     take_sign(&text);
     uint64_t ignored = 0;
     size_t first_group = take_digits(&text, &ignored).size;

@@ -20,8 +20,6 @@ typedef uint64_t u64s __attribute__((vector_size(VECTOR_BYTES)));
 enum { LANES = VECTOR_BYTES / 8, VECTORS_MAX = BATCH_RECORDS / LANES };
 enum { WORDS_MAX = 3, DIGITS_MAX = 18, UNPARSED = COLUMN_NOT_SHORT + DECIMAL_INVALID };
 
-#define EACH_BYTE(byte) (0x0101010101010101 * (uint64_t)(byte))
-
 union lanes {
     uint64_t rows[BATCH_RECORDS];
     u64s vectors[VECTORS_MAX];
@@ -180,8 +178,8 @@ static inline bool store_exponents(const struct work *work, struct decimal_colum
     return any_lane(any_bad);
 }
 
-static inline __attribute__((always_inline)) void
-parse_words(struct work *work, size_t words, char mark, struct decimal_column *column)
+SPECIALISED void parse_words(struct work *work, size_t words, char mark,
+                             struct decimal_column *column)
 {
     align_digits(work, words);
     drop_marks(work, words, mark);

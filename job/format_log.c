@@ -86,8 +86,8 @@ static inline struct bytes minute_of(struct bytes line, struct log_layout layout
     return (struct bytes){scratch, size};
 }
 
-static inline __attribute__((always_inline)) struct bytes
-named_field(enum log_field field, struct bytes line, struct log_layout layout, char *scratch)
+SPECIALISED struct bytes named_field(enum log_field field, struct bytes line,
+                                     struct log_layout layout, char *scratch)
 {
     switch (field) {
     case LOG_VHOST:

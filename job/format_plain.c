@@ -7,8 +7,6 @@ struct plain_cutter {
     struct lines lines;
 };
 
-#define SPECIALISED static inline __attribute__((always_inline))
-
 /* The bytes from `at` on that end a field; all past the end of the line do. */
 SPECIALISED uint64_t stops_at(struct bytes line, size_t at, bool blanks, char delimiter)
 {

@@ -40,8 +40,7 @@ static inline bool json_gap_is_at(const struct json_step *step, const char *at)
     return !difference && shared_prefix(step->gap.data, at, step->gap.size) == step->gap.size;
 }
 
-static inline __attribute__((always_inline)) const char *
-json_leaf_end(const char *at, unsigned kinds, unsigned depth)
+SPECIALISED const char *json_leaf_end(const char *at, unsigned kinds, unsigned depth)
 {
     if (kinds == LEAF_STRING)
         return LIKELY(*at == '"') ? json_string_end(at) : NULL;
@@ -70,9 +69,9 @@ static inline size_t json_sort_by_gap(struct json_match *match, const struct jso
 }
 
 /* The same for the whole step, past which those cursors move. */
-static inline __attribute__((always_inline)) size_t
-json_take_step_of(struct json_match *match, const struct json_step *shared, unsigned kinds,
-                  size_t leaf, struct json_cursor *cursors, size_t count)
+SPECIALISED size_t json_take_step_of(struct json_match *match, const struct json_step *shared,
+                                     unsigned kinds, size_t leaf, struct json_cursor *cursors,
+                                     size_t count)
 {
     const struct json_step step = *shared;
     const char *text = match->text;

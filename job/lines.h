@@ -19,7 +19,7 @@ static inline void lines_begin(struct lines *lines, struct bytes block)
     lines->found = 0;
 }
 
-static inline __attribute__((always_inline)) void lines_scan(struct lines *lines, unsigned stride)
+SPECIALISED void lines_scan(struct lines *lines, unsigned stride)
 {
     struct bytes block = lines->block;
     uint32_t *end = lines->ends + lines->found;

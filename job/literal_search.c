@@ -1,8 +1,6 @@
 #include "base/mask.h"
 #include "job/literals.h"
 
-#define SPECIALISED static inline __attribute__((always_inline))
-
 static inline char capital_of(char byte)
 {
     return byte >= 'a' && byte <= 'z' ? (char)(byte - 'a' + 'A') : byte;

@@ -14,10 +14,7 @@ struct log_layout {
 
 static inline bool log_is_blank(struct bytes line)
 {
-    size_t at = 0;
-    while (at < line.size && (line.data[at] == ' ' || line.data[at] == '\t'))
-        at++;
-    return at == line.size;
+    return bytes_trim_blanks(line).size == 0;
 }
 
 /* `end` if the byte is not there. */

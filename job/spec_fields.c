@@ -1,19 +1,8 @@
 #include "job/spec_fields.h"
 
-#include <ctype.h>
-
 #include "job/pattern.h"
 
 static const char digits[] = "0123456789";
-
-static struct bytes trimmed(struct bytes text)
-{
-    while (text.size > 0 && isblank((unsigned char)text.data[0]))
-        text = bytes_after(text, 1);
-    while (text.size > 0 && isblank((unsigned char)text.data[text.size - 1]))
-        text.size--;
-    return text;
-}
 
 /* Takes off a pair of one of the `quotes`, and tells whether there was one. */
 static bool unquote(struct bytes *text, const char *quotes)
@@ -45,7 +34,7 @@ static bool field_parse(struct bytes text, struct field *field, struct error *er
 {
     enum { FIELD_NUMBER_MAX = 1000000000 };
     *field = (struct field){.kind = FIELD_NAMED};
-    text = trimmed(text);
+    text = bytes_trim_blanks(text);
     if (text.size == 0)
         return error_usage(error, "a field is missing; give a number from 1, or a name");
     if (is_integer(text)) {
@@ -112,7 +101,7 @@ bool spec_add_key(struct job_spec *spec, const char *list, struct error *error)
 {
     for (const char *at = list, *end = NULL; !end || *end; at = end + 1) {
         end = find_after_name(at, ",");
-        struct bytes text = trimmed((struct bytes){at, (size_t)(end - at)});
+        struct bytes text = bytes_trim_blanks((struct bytes){at, (size_t)(end - at)});
         struct key_field key = {0};
         if (!take_order(spec, &text, &key, error) || !use_field(spec, text, &key.field, error))
             return false;
@@ -195,7 +184,7 @@ bool spec_add_condition(struct job_spec *spec, const char *condition, struct err
     if (!use_field(spec, (struct bytes){condition, (size_t)(sign - condition)}, &filter.field,
                    error))
         return false;
-    struct bytes value = trimmed(bytes_of(sign + strlen(relation->sign)));
+    struct bytes value = bytes_trim_blanks(bytes_of(sign + strlen(relation->sign)));
     filter.numeric = !unquote(&value, "\"'") && !strchr(relation->sign, '~');
     if (filter.numeric && holds_another_test(value.data))
         return error_usage(error,

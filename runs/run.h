@@ -9,9 +9,6 @@
 #include "base/pack.h"
 #include "base/watch.h"
 
-/* The most that a record of the input may hold. */
-#define RECORD_BYTES_MAX (64 * MIB)
-
 struct run_frame {
     uint64_t partition;
     uint64_t run;     /* the frames of a run share this number; later runs have higher ones */

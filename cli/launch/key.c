@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -86,9 +85,9 @@ static bool write_key(const char *path, struct error *error)
 
 int keygen_main(const char *path)
 {
-    char *chosen = path_or_default(path), *folder = path_or_default(path);
+    char *chosen = path_or_default(path), *folder = parent_of(chosen);
     umask(S_IRWXG | S_IRWXO);
-    make_folders(dirname(folder));
+    make_folders(folder);
     struct error error;
     cleanup_defer();
     int status = write_key(chosen, &error) ? EXIT_SUCCESS : exit_status_of(&error);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,9 +35,9 @@ static bool is_writable(const char *path)
     }
     if (errno != ENOENT)
         return false;
-    char *copy = text_copy(bytes_of(path));
-    bool writable = access(dirname(copy), W_OK | X_OK) == 0;
-    free(copy);
+    char *folder = parent_of(path);
+    bool writable = access(folder, W_OK | X_OK) == 0;
+    free(folder);
     return writable;
 }
 
