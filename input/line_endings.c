@@ -33,10 +33,10 @@ static void cr_to_lf(char *text, size_t size)
 
 static size_t count(struct bytes text, char ending)
 {
-    size_t found = 0;
-    for (size_t at = 0; at < text.size; at += CHUNK_BYTES)
-        found += mask_count(mask_equal(text.data + at, ending) & mask_first(text.size - at));
-    return found;
+    size_t found = 0, at = 0;
+    for (; at + CHUNK_BYTES <= text.size; at += CHUNK_BYTES)
+        found += mask_count(mask_equal(text.data + at, ending));
+    return found + mask_count(mask_equal(text.data + at, ending) & mask_first(text.size - at));
 }
 
 const struct line_endings VECTOR_NAME(line_endings) = {crlf_to_lf, cr_to_lf, count};

@@ -17,3 +17,8 @@ struct line_endings {
 };
 
 VECTOR_DECLARE(struct line_endings, line_endings);
+
+static inline size_t count_lines(struct bytes block)
+{
+    return VECTOR_PICK(line_endings)->count(block, '\n');
+}

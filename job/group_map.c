@@ -1,11 +1,11 @@
 #include "base/hash.h"
 #include "base/random.h"
+#include "input/line_endings.h"
 #include "job/aggregates.h"
 #include "job/decimal_order.h"
 #include "job/group.h"
 #include "job/keys.h"
 #include "job/records.h"
-#include "job/words.h"
 #include "runs/key.h"
 
 struct group_mapper {
@@ -197,7 +197,7 @@ static bool take_block(void *context, struct bytes block, size_t *lines,
                        struct cut_failure *failure)
 {
     struct group_mapper *mapper = context;
-    *lines = VECTOR_PICK(word_scanner)->count_lines(block);
+    *lines = count_lines(block);
     return keys_of_block(mapper->keys, block, failure);
 }
 

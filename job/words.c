@@ -25,12 +25,4 @@ static size_t take(struct bytes *rest, struct bytes *restrict words, size_t room
     return count;
 }
 
-static size_t count_lines(struct bytes block)
-{
-    size_t count = 0, at = 0;
-    for (; at + CHUNK_BYTES <= block.size; at += CHUNK_BYTES)
-        count += mask_count(mask_equal(block.data + at, '\n'));
-    return count + mask_count(mask_equal(block.data + at, '\n') & mask_first(block.size - at));
-}
-
-const struct word_scanner VECTOR_NAME(word_scanner) = {take, count_lines};
+const struct word_scanner VECTOR_NAME(word_scanner) = {take};

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "job/program/scanner.h"
+#include "input/line_endings.h"
 #include "job/program/shell.h"
 
 #define JOB_ID "local_0001"
@@ -107,12 +107,11 @@ struct child *command_start(const struct culprit *culprit, struct output_lines o
 static bool feed(const struct job_context *context, struct child *child, struct reader *reader,
                  struct bytes block, struct error *error)
 {
-    const struct scanner *scanner = VECTOR_PICK(program_scanner);
     while (block.size > 0 && child_is_running(child)) {
         /* A built-in job counts the lines that come out instead. */
         if (context->spec->command == JOB_RUN)
             counters_add(context->counters, ENGINE_GROUP, COUNTER_INPUT_RECORDS,
-                         (int64_t)scanner->count_lines(block));
+                         (int64_t)count_lines(block));
         if (!child_write(child, block, error) || !reader_next(reader, &block, error))
             return false;
     }

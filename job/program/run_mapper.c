@@ -1,5 +1,6 @@
 #include "job/program/run_mapper.h"
 
+#include "input/line_endings.h"
 #include "job/program/command.h"
 #include "job/program/line_table.h"
 #include "job/program/pair_table.h"
@@ -145,7 +146,7 @@ static bool map_block(struct run_mapper *mapper, struct object *object, struct b
 static bool copy_block(struct run_mapper *mapper, struct bytes block, struct error *error)
 {
     counters_add(mapper->context->counters, ENGINE_GROUP, COUNTER_INPUT_RECORDS,
-                 (int64_t)mapper->objects.scanner->count_lines(block));
+                 (int64_t)count_lines(block));
     return mapper->output.take(mapper->output.context, block, error);
 }
 

@@ -7,14 +7,6 @@ static uint64_t line_ends_at(struct bytes block, size_t at)
     return mask_equal(block.data + at, '\n') & mask_first(block.size - at);
 }
 
-static size_t count_lines(struct bytes block)
-{
-    size_t count = 0;
-    for (size_t at = 0; at < block.size; at += CHUNK_BYTES)
-        count += mask_count(line_ends_at(block, at));
-    return count;
-}
-
 static void take_lines(struct bytes *block, struct line_batch *batch)
 {
     struct bytes text = *block;
@@ -50,4 +42,4 @@ static size_t take_words(struct bytes *rest, uint32_t *edges)
     return count;
 }
 
-const struct scanner VECTOR_NAME(program_scanner) = {count_lines, take_lines, take_words};
+const struct scanner VECTOR_NAME(program_scanner) = {take_lines, take_words};

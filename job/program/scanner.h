@@ -13,7 +13,6 @@ struct line_batch {
 };
 
 struct scanner {
-    size_t (*count_lines)(struct bytes block);
 
     /* Takes at least one line off the front of a block that is not empty, and ends in LF. */
     void (*take_lines)(struct bytes *block, struct line_batch *batch);

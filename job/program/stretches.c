@@ -1,5 +1,6 @@
 #include "job/program/stretches.h"
 
+#include "input/line_endings.h"
 #include "job/program/scanner.h"
 
 /* A merge holds a record of each run in memory. */
@@ -25,7 +26,7 @@ void stretches_begin_reduce(struct stretches *stretches, const struct job_contex
 bool stretch_write(struct run_writer *output, struct bytes key, struct bytes text,
                    struct error *error)
 {
-    uint64_t records = output->records + VECTOR_PICK(program_scanner)->count_lines(text);
+    uint64_t records = output->records + count_lines(text);
     bool ok = run_write(output, key, text, error);
     output->records = records;
     return ok;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "input/line_endings.h"
 #include "job/bundle.h"
 #include "job/program/bundle_layout.h"
 #include "job/program/output_lines.h"
@@ -52,7 +53,7 @@ static void check_lines(const struct scanner *scanner, struct bytes text)
         }
     }
     assert_ptr_equal(at, text.data + text.size);
-    assert_int_equal(scanner->count_lines(text), lines);
+    assert_int_equal(count_lines(text), lines);
 }
 
 UNIT_TEST(every_scanner_finds_the_words_and_lines)

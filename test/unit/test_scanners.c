@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "input/line_endings.h"
 #include "job/words.h"
 
 typedef ARRAY(struct bytes) spans;
@@ -102,8 +103,7 @@ static void check_plain(const struct format *format, struct bytes block, bool bl
 
 static void check_words(const struct word_scanner *scanner, struct bytes text, size_t room)
 {
-    spans expected = split(text, is_space, false), lines = split(text, is_newline, true);
-    assert_int_equal(scanner->count_lines(text), lines.count - 1);
+    spans expected = split(text, is_space, false);
     size_t seen = 0;
     while (text.size > 0) {
         struct bytes words[BATCH_RECORDS];
@@ -114,6 +114,12 @@ static void check_words(const struct word_scanner *scanner, struct bytes text, s
     }
     assert_int_equal(seen, expected.count);
     free(expected.items);
+}
+
+static void check_count(const struct line_endings *endings, struct bytes text)
+{
+    spans lines = split(text, is_newline, true);
+    assert_int_equal(endings->count(text, '\n'), lines.count - 1);
     free(lines.items);
 }
 
@@ -128,6 +134,7 @@ UNIT_TEST(every_level_finds_the_same_lines_fields_and_words)
         for (enum vector_level level = VECTOR_PORTABLE; level <= vector_level(); level++) {
             check_plain(VECTOR_AT(plain_format, level), block, trial % 2, trial / 2 % 2);
             check_words(VECTOR_AT(word_scanner, level), part, room);
+            check_count(VECTOR_AT(line_endings, level), part);
         }
     }
     buffer_finish(&text);
