@@ -11,6 +11,3 @@ void filters_destroy(struct filters *filters);
 
 /* Removes the records that fail a filter from the batch. */
 bool filters_apply(struct filters *filters, struct batch *batch, struct cut_failure *failure);
-
-/* Keeps the records whose flag is set, in order, in `lines` and in all `field_count` columns. */
-void batch_keep(struct batch *batch, size_t field_count, const bool *kept);

@@ -26,6 +26,9 @@ struct batch {
     struct bytes (*columns)[BATCH_RECORDS]; /* one for each of job_spec.fields */
 };
 
+/* Keeps the records whose flag is set, in order, in `lines` and in all `field_count` columns. */
+void batch_keep(struct batch *batch, size_t field_count, const bool *kept);
+
 struct cutter_setup {
     const struct job_spec *spec;
     struct counters *counters;

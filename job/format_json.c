@@ -1,6 +1,6 @@
 /* --json. A line of a known shape takes the short way (job/json_match.h); any other is parsed, and
  * teaches its shape. */
-#include "job/filter.h"
+#include "job/format.h"
 #include "job/json_match.h"
 #include "job/json_text.h"
 #include "job/lines.h"

@@ -10,7 +10,7 @@ struct records {
     struct records_output output;
     struct filters *filters;
     struct batch batch;
-    void *cutters[FORMAT_JSON + 1]; /* each made when first needed */
+    void *cutters[FORMAT_KINDS]; /* each made when first needed */
 
     /* The current piece. */
     struct reader *reader;
@@ -20,20 +20,6 @@ struct records {
     struct buffer file, host;
     size_t count;
 };
-
-const struct format *format_of_kind(enum format_kind kind)
-{
-    switch (kind) {
-    case FORMAT_LOG:
-        return VECTOR_PICK(log_format);
-    case FORMAT_CSV:
-        return VECTOR_PICK(csv_format);
-    case FORMAT_JSON:
-        return VECTOR_PICK(json_format);
-    default:
-        return VECTOR_PICK(plain_format);
-    }
-}
 
 struct records *records_create(const struct job_context *context, struct records_output output,
                                struct error *error)

@@ -124,7 +124,7 @@ struct change {
 static bool set_format(struct change change)
 {
     enum format_kind format = FORMAT_LOG, earlier = change.spec->format;
-    while (format < FORMAT_JSON && strcmp(format_names[format], change.name) != 0)
+    while (format + 1 < FORMAT_KINDS && strcmp(format_names[format], change.name) != 0)
         format++;
     change.spec->format = format;
     return earlier == FORMAT_BY_NAME || earlier == format ||

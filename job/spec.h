@@ -7,7 +7,14 @@
 
 enum job_command { JOB_GROUP, JOB_SORT, JOB_RUN }; /* `count` is a group; `streaming` a run */
 
-enum format_kind { FORMAT_BY_NAME, FORMAT_PLAIN, FORMAT_LOG, FORMAT_CSV, FORMAT_JSON };
+enum format_kind {
+    FORMAT_BY_NAME,
+    FORMAT_PLAIN,
+    FORMAT_LOG,
+    FORMAT_CSV,
+    FORMAT_JSON,
+    FORMAT_KINDS
+};
 
 enum field_kind { FIELD_NUMBERED, FIELD_NAMED, FIELD_FILE, FIELD_HOST };
 
