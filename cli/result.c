@@ -3,7 +3,7 @@
 #include "cli/write_behind.h"
 
 #define PART_BYTES (128 * MIB)
-#define CHUNK_BYTES (512 * KIB)
+#define WRITE_BYTES (512 * KIB)
 
 struct result {
     const struct result_plan *plan;
@@ -68,7 +68,7 @@ static bool write_batch(struct result *result, struct merged_batch batch, struct
         else if (!write_across_parts(result, row, error))
             return false;
     }
-    return result->chunk.size < CHUNK_BYTES || send_chunk(result, error);
+    return result->chunk.size < WRITE_BYTES || send_chunk(result, error);
 }
 
 static bool write_partition(struct result *result, uint32_t partition, struct error *error)

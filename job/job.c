@@ -9,3 +9,8 @@ const struct job_kind *job_kind_of(const struct job_spec *spec)
     };
     return kinds[spec->command];
 }
+
+uint32_t job_partitions(const struct job_spec *spec, size_t reducers)
+{
+    return job_kind_of(spec)->partitions(spec) ?: (uint32_t)reducers;
+}

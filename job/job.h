@@ -74,6 +74,9 @@ extern const struct job_kind group_job, sort_job, run_job;
 
 const struct job_kind *job_kind_of(const struct job_spec *spec);
 
+/* How many partitions the job has while this many reducers serve it. */
+uint32_t job_partitions(const struct job_spec *spec, size_t reducers);
+
 /* On the coordinator, once all maps are committed: prints notices of what was skipped (even under
  * -q), and fails if the counters show that the job cannot be what the user meant. */
 bool job_review(const struct job_spec *spec, const struct counters *totals, struct error *error);

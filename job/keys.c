@@ -43,8 +43,7 @@ void keys_destroy(struct keys *keys)
 {
     if (!keys)
         return;
-    if (keys->pattern)
-        pattern_destroy(keys->pattern);
+    pattern_destroy(keys->pattern);
     free(keys->match);
     free(keys->found);
     free(keys->columns);

@@ -18,8 +18,7 @@ static bool map_task(struct mapper *mapper, const struct step *step, struct erro
 {
     struct job_context *context = mapper->context;
     const struct job_kind *kind = job_kind_of(context->spec);
-    uint32_t partitions = kind->partitions(context->spec);
-    context->partitions = partitions ? partitions : (uint32_t)mapper->worker->reducer_count;
+    context->partitions = job_partitions(context->spec, mapper->worker->reducer_count);
     context->input_host = worker_input_host(mapper->worker, step);
     context->task = step->order.task;
     context->attempt = step->order.attempt;

@@ -31,8 +31,7 @@ static void reduce(struct worker *worker, struct job_context *context, struct de
     const struct job_kind *kind = job_kind_of(context->spec);
     struct counters map_totals = {0};
     counters_merge(&map_totals, step->order.body);
-    uint32_t partitions = kind->partitions(context->spec);
-    context->partitions = partitions ? partitions : (uint32_t)worker->reducer_count;
+    context->partitions = job_partitions(context->spec, worker->reducer_count);
     context->task = step->order.task;
     context->attempt = step->order.attempt;
     context->map_totals = &map_totals;
