@@ -6,6 +6,7 @@
 #include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/memory.h"
 
@@ -84,7 +85,9 @@ static void zstd_step(void *state, struct codec_step *step)
     ZSTD_outBuffer output = {step->output, step->room, 0};
     size_t outcome = ZSTD_decompressStream(state, &output, &input);
     advance(step, input.size - input.pos, output.size - output.pos);
-    if (ZSTD_isError(outcome))
+    if (ZSTD_getErrorCode(outcome) == ZSTD_error_memory_allocation)
+        step->lacks_memory = true;
+    else if (ZSTD_isError(outcome))
         step->damage = ZSTD_getErrorName(outcome);
     else if (input.pos > 0 || output.pos > 0)
         step->may_end = outcome == 0;
@@ -117,7 +120,9 @@ static void xz_step(void *state, struct codec_step *step)
     lzma_ret outcome = lzma_code(stream, step->input_ends ? LZMA_FINISH : LZMA_RUN);
     advance(step, stream->avail_in, stream->avail_out);
     step->may_end = outcome == LZMA_STREAM_END;
-    if (outcome == LZMA_MEM_ERROR || outcome == LZMA_MEMLIMIT_ERROR)
+    if (outcome == LZMA_MEM_ERROR)
+        step->lacks_memory = true;
+    else if (outcome == LZMA_MEMLIMIT_ERROR)
         step->damage = "its dictionary needs too much memory";
     else if (outcome != LZMA_OK && outcome != LZMA_STREAM_END && outcome != LZMA_BUF_ERROR)
         step->damage = corrupt;
@@ -143,7 +148,9 @@ static void bzip2_step(void *state, struct codec_step *step)
     if (!stream->state) {
         if (!member_follows(step, 'B'))
             return;
-        BZ2_bzDecompressInit(stream, 0, 0); /* if this fails, so does the next call */
+        step->lacks_memory = BZ2_bzDecompressInit(stream, 0, 0) != BZ_OK;
+        if (step->lacks_memory)
+            return;
     }
     stream->next_in = (char *)step->input.data;
     stream->avail_in = (unsigned)step->input.size;
@@ -154,6 +161,8 @@ static void bzip2_step(void *state, struct codec_step *step)
     step->may_end = outcome == BZ_STREAM_END;
     if (step->may_end)
         BZ2_bzDecompressEnd(stream);
+    else if (outcome == BZ_MEM_ERROR)
+        step->lacks_memory = true;
     else if (outcome != BZ_OK)
         step->damage = corrupt;
 }

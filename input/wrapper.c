@@ -71,6 +71,13 @@ bool wrapper_present(struct bytes head, const char *encoding)
     return wrapper_of(head, encoding).codec != NULL;
 }
 
+static bool fail_for_memory(const struct decoder *decoder, struct error *error)
+{
+    return error_set(error,
+                     "%s: out of memory for %s; give the job more memory, or fewer mappers with -m",
+                     decoder->input.name, decoder->wrapper.codec->name);
+}
+
 static bool restart(struct decoder *decoder, struct error *error)
 {
     const struct wrapper *wrapper = &decoder->wrapper;
@@ -85,7 +92,7 @@ static bool restart(struct decoder *decoder, struct error *error)
     if (wrapper->encoding)
         return error_usage(error, "--encoding: unknown encoding '%s'; iconv -l lists the names",
                            wrapper->encoding);
-    return error_set(error, "%s: out of memory for %s", decoder->input.name, wrapper->codec->name);
+    return fail_for_memory(decoder, error);
 }
 
 static bool fail_damaged(struct decoder *decoder, const char *damage, struct error *error)
@@ -132,8 +139,9 @@ static ssize_t decode_some(struct decoder *decoder, char *target, size_t room, s
     size_t taken = input->size - step.input.size, written = room - step.room;
     window_skip(input, taken);
     decoder->may_end = step.may_end;
-    bool ok = step.damage ? fail_damaged(decoder, step.damage, error)
-                          : taken || written || end(decoder, error);
+    bool ok = step.lacks_memory ? fail_for_memory(decoder, error)
+              : step.damage     ? fail_damaged(decoder, step.damage, error)
+                                : taken || written || end(decoder, error);
     return ok ? (ssize_t)written : -1;
 }
 

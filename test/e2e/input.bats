@@ -226,6 +226,19 @@ END
     done
 }
 
+@test "a sound file that needs more memory than there is fails the job, even under --skip-bad" {
+    (ulimit -v 1000000 && zmr --version) || skip 'sanitizers need more address space'
+    echo a | zstd -1 --long=31 >wide.zstd
+    echo a | xz --lzma2=preset=0,dict=1GiB >wide.xz
+    for tool in zstd xz; do
+        expect_output 'a\t1\n' count "wide.$tool"
+        (
+            ulimit -v 1000000
+            expect_failure 1 "wide.$tool: out of memory for $tool" count --skip-bad "wide.$tool"
+        )
+    done
+}
+
 @test "UTF-16 is known by its mark, also compressed and on stdin" {
     for _ in {1..3}; do seq -f '大阪𠮷 %g' 40000; done | sed 's/$/\r/' >plain
     tr -d '\r' <plain | reference_count >expected
