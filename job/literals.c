@@ -68,8 +68,8 @@ static void skip_class(struct parser *parser)
 
 static struct literals parse_group(struct parser *parser)
 {
-    bool looks_around =
-        take(parser, "?=") || take(parser, "?!") || take(parser, "?<=") || take(parser, "?<!");
+    bool looks_around = take(parser, "?=") || take(parser, "?!") || take(parser, "?<=") ||
+                        take(parser, "?<!") || take(parser, "?<*");
     if (!looks_around && (take(parser, "?<") || take(parser, "?P<")))
         skip_past(parser, '>');
     else if (!looks_around && !take(parser, "?:") && !take(parser, "?>"))

@@ -10,7 +10,7 @@
 #define STEPS_MAX (256 * MIB)
 
 /* Only reserved: the part that a match touches is all that it costs. */
-#define JIT_STACK_MAX (256 * MIB)
+#define BACKTRACK_BYTES_MAX (256 * MIB)
 
 struct program {
     pcre2_code *code;
@@ -60,9 +60,17 @@ static bool compile(struct program *program, const char *expression, uint32_t op
 {
     int problem;
     PCRE2_SIZE offset;
+    /* What `.`, `$` and \R take for a line's end otherwise depends on how PCRE2 was built. */
+    pcre2_compile_context *context = pcre2_compile_context_create(NULL);
+    if (!context)
+        return error_set(error, "out of memory for a regex");
+    pcre2_set_newline(context, PCRE2_NEWLINE_LF);
+    pcre2_set_bsr(context, PCRE2_BSR_UNICODE);
+
     /* \C could stop a match inside a character, from where PCRE2's behaviour is undefined. */
     program->code = pcre2_compile((PCRE2_SPTR)expression, strlen(expression),
-                                  options | PCRE2_NEVER_BACKSLASH_C, &problem, &offset, NULL);
+                                  options | PCRE2_NEVER_BACKSLASH_C, &problem, &offset, context);
+    pcre2_compile_context_free(context);
     if (!program->code) {
         reject(expression, problem, offset, error);
         return false;
@@ -121,6 +129,7 @@ struct pattern *pattern_create(const char *expression, struct error *error)
     }
     pattern->bounds = pcre2_get_ovector_pointer(pattern->match);
     pcre2_set_match_limit(pattern->limits, STEPS_MAX);
+    pcre2_set_heap_limit(pattern->limits, BACKTRACK_BYTES_MAX / KIB); /* where there is no JIT */
     pcre2_pattern_info(any_text.code, PCRE2_INFO_CAPTURECOUNT, &pattern->groups);
     literals_required_by(expression, &pattern->literals);
     if (pattern->ascii.code && is_run_of_one_class(expression))
@@ -150,7 +159,7 @@ static bool grow_stack(struct pattern *pattern)
 {
     if (pattern->stack)
         return false;
-    pattern->stack = pcre2_jit_stack_create(32 * KIB, JIT_STACK_MAX, NULL);
+    pattern->stack = pcre2_jit_stack_create(32 * KIB, BACKTRACK_BYTES_MAX, NULL);
     pcre2_jit_stack_assign(pattern->limits, NULL, pattern->stack);
     return pattern->stack != NULL;
 }

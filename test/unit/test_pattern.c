@@ -28,6 +28,7 @@ UNIT_TEST(required_text_is_found)
     expect_literals("(?i)Timeout", "timeout|!");
     expect_literals("(?i)disk", "di|");
     expect_literals("x(?!long text)", "x|");
+    expect_literals("(?<*[^>]abc)d", "d|");
     expect_literals("\\pL+", "");
     expect_literals("a|b*", "");
     expect_literals("(?x) a b", "");
@@ -90,6 +91,13 @@ UNIT_TEST(the_stack_grows_and_endless_backtracking_fails)
     subject.size = MIB;
     struct pattern *deep = pattern_create("^(a|b)*$", &error);
     assert_int_equal(pattern_test(deep, buffer_bytes(&subject), &error), MATCH_FOUND);
+
+    memset(buffer_reserve(&subject, 3 * MIB), 'a', 3 * MIB);
+    subject.size += 3 * MIB;
+    struct pattern *interpreted = pattern_create("(*NO_JIT)^(a|b)*$", &error);
+    assert_int_equal(pattern_test(interpreted, buffer_bytes(&subject), &error), MATCH_FAILED);
+    assert_non_null(strstr(error.text, "heap limit exceeded"));
+    pattern_destroy(interpreted);
 
     subject.size = 60;
     buffer_append_byte(&subject, '!');
