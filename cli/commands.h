@@ -1,7 +1,7 @@
 /* What main() hands over to. Each returns the exit status, and has printed any error. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/usage/options.h"
 #include "proto/worker_config.h"
 
 enum { EXIT_USAGE = 2 };

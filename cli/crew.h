@@ -1,7 +1,7 @@
 /* The worker processes of one host: how many, and a thread that keeps each seat filled. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/usage/options.h"
 #include "proto/worker_config.h"
 
 struct crew_plan {

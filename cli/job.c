@@ -12,10 +12,10 @@
 #include "cli/janitor.h"
 #include "cli/launch/key.h"
 #include "cli/launch/route.h"
-#include "cli/monitor.h"
+#include "cli/output/result.h"
 #include "cli/preview.h"
-#include "cli/result.h"
-#include "job/bundle.h"
+#include "cli/report/monitor.h"
+#include "job/program/bundle.h"
 
 struct job {
     const struct job_options *options;

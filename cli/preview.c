@@ -1,7 +1,7 @@
 #include "cli/preview.h"
 
 #include "cli/feeder.h"
-#include "job/preview.h"
+#include "job/builtin/preview.h"
 
 static bool keep_first_task(void *task, struct bytes pieces, uint64_t input_bytes,
                             struct error *error)

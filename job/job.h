@@ -11,8 +11,9 @@ struct job_context {
     const char *host;
     const char *input_host; /* where the current task's files are, for @host; NULL means here */
     const char *folder;     /* the worker's own, for temporary files and working folders */
-    struct source *files; /* the bundle of the job's files (job/bundle.h), or NULL if it has none */
-    size_t memory;        /* for tables and buffers */
+    struct source
+        *files; /* the bundle of the job's files (job/program/bundle.h), or NULL if it has none */
+    size_t memory; /* for tables and buffers */
     uint32_t partitions;
     uint64_t task, attempt;    /* the current ones, from 0; a reducer's task is its partition */
     struct run_writer *output; /* to the reducers, or from a reducer to the coordinator */

@@ -1,8 +1,8 @@
 /* What the counters of a finished map phase say about the input as a whole. */
 #include <inttypes.h>
 
-#include "job/csv_columns.h"
-#include "job/format.h"
+#include "job/format/csv_columns.h"
+#include "job/format/format.h"
 #include "job/job.h"
 
 enum { FILES_LISTED_MAX = 20, NAMES_LISTED_MAX = 60 };

@@ -4,9 +4,9 @@
 
 #include "base/pack.h"
 #include "base/units.h"
-#include "job/decimal.h"
-#include "job/format.h"
-#include "job/pattern.h"
+#include "job/format/format.h"
+#include "job/number/decimal.h"
+#include "job/regex/pattern.h"
 #include "job/spec_fields.h"
 
 static const char *const format_names[] = {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "input/rules.h"
-#include "job/program_spec.h"
+#include "job/program/program_spec.h"
 
 enum job_command { JOB_GROUP, JOB_SORT, JOB_RUN }; /* `count` is a group; `streaming` a run */
 

@@ -1,6 +1,6 @@
 #include "job/spec_fields.h"
 
-#include "job/pattern.h"
+#include "job/regex/pattern.h"
 
 static const char digits[] = "0123456789";
 

@@ -1,8 +1,8 @@
 /* `zmr bench`: a job's time at each number of mappers and reducers. */
 #pragma once
 
-#include "cli/arguments.h"
 #include "cli/report/summary.h"
+#include "cli/usage/arguments.h"
 
 struct bench_point {
     int mappers, reducers;      /* on each host */

@@ -2,8 +2,8 @@
  * and the hidden flag --trial, which overrules -m, -r and -o. */
 #pragma once
 
-#include "cli/options.h"
 #include "cli/report/summary.h"
+#include "cli/usage/options.h"
 
 struct trial {
     char *const *words;    /* the job's command line, from the command's name to a NULL */

@@ -10,7 +10,7 @@
 
 #include <sodium.h>
 
-#include "cli/options.h"
+#include "cli/usage/options.h"
 
 enum report_kind {
     REPORT_NONE,

@@ -1,7 +1,7 @@
 /* The hosts that a job starts workers on, and which of them has each input argument. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/usage/options.h"
 #include "proto/worker_config.h"
 
 enum login_kind { LOGIN_SSH, LOGIN_SRUN };

@@ -1,6 +1,6 @@
 #include "cli/report/json.h"
 
-#include "job/cells.h"
+#include "job/builtin/cells.h"
 #include <inttypes.h>
 
 static void append_string(struct buffer *out, const char *text)

@@ -1,9 +1,9 @@
 /* --report: the files that tell how a job or a benchmark went. */
 #pragma once
 
-#include "cli/options.h"
 #include "cli/report/json.h"
 #include "cli/report/summary.h"
+#include "cli/usage/options.h"
 
 enum report_format { REPORT_JSON, REPORT_HTML, REPORT_CSV, REPORT_SVG, REPORT_UNKNOWN };
 

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "job/bundle.h"
+#include "job/program/bundle.h"
 #include "job/program/bundle_layout.h"
 #include "job/program/shell.h"
 

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
-#include "job/bundle.h"
+#include "job/program/bundle.h"
 #include "job/program/bundle_layout.h"
 
 struct extractor {

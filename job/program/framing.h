@@ -1,7 +1,7 @@
 /* Where a line's key ends, which partition it chooses, and where it sorts. */
 #pragma once
 
-#include "job/program_spec.h"
+#include "job/program/program_spec.h"
 #include "runs/table.h"
 
 /* How a line is cut into key and value. */

@@ -1,7 +1,7 @@
 /* Hands a merge's records on as blocks of bytes. */
 #pragma once
 
-#include "job/map_command.h"
+#include "job/program/map_command.h"
 
 /* Appends a record, less the first `hidden_bytes` of its key. */
 typedef void record_appender(struct buffer *feed, const struct merged_record *record,

@@ -1,5 +1,4 @@
 libraries += cc.find_library('m')
-vector_sources += files('scanner.c')
 sources += files(
   'aggregate_reducer.c',
   'bundle_create.c',
@@ -14,6 +13,7 @@ sources += files(
   'object_reducer.c',
   'output_lines.c',
   'pair_table.c',
+  'program_spec.c',
   'reporter.c',
   'run_job.c',
   'run_mapper.c',
@@ -21,3 +21,4 @@ sources += files(
   'stretches.c',
   'workspace.c',
 )
+vector_sources += files('scanner.c')

@@ -1,7 +1,7 @@
 /* Gathers a program's output, and hands it on in blocks. */
 #pragma once
 
-#include "job/map_command.h"
+#include "job/program/map_command.h"
 
 enum line_rule {
     LINES_UNCUT,      /* any stretch, as it is */

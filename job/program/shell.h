@@ -1,7 +1,7 @@
 /* What zmr needs to know about a command line that bash will run. */
 #pragma once
 
-#include "job/program_spec.h"
+#include "job/program/program_spec.h"
 
 /* How bash reports a command that a signal ended: this, plus the signal's number. */
 enum { SHELL_SIGNAL_BASE = 128 };

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "job/bundle.h"
+#include "job/program/bundle.h"
 #include "job/program/bundle_layout.h"
 
 /* The copy appears whole or not at all. */

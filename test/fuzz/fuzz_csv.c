@@ -2,7 +2,7 @@
  * a row that is said to start for certain must be one. The first byte picks the settings. */
 #include "input/csv.h"
 #include "input/wrapper.h"
-#include "job/csv_columns.h"
+#include "job/format/csv_columns.h"
 #include "test/unit/csv_reference.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

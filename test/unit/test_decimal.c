@@ -2,9 +2,9 @@
 #include <gmp.h>
 
 #include "base/memory.h"
-#include "job/decimal_column.h"
-#include "job/decimal_order.h"
-#include "job/decimal_state.h"
+#include "job/number/decimal_column.h"
+#include "job/number/decimal_order.h"
+#include "job/number/decimal_state.h"
 #include "test/unit/unit.h"
 
 struct sample {

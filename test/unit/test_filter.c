@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "job/filter.h"
+#include "job/builtin/filter.h"
 #include "test/unit/cutting.h"
 #include "test/unit/unit.h"
 

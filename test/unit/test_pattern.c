@@ -1,5 +1,5 @@
-#include "job/literals.h"
-#include "job/pattern.h"
+#include "job/regex/literals.h"
+#include "job/regex/pattern.h"
 #include "test/unit/unit.h"
 
 #define SIXTY "abcabcabcabcabcabcabcabcabcabcabcabcabcabcabcabcabcabcabcabc"

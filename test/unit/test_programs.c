@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 #include "input/line_endings.h"
-#include "job/bundle.h"
+#include "job/program/bundle.h"
 #include "job/program/bundle_layout.h"
 #include "job/program/output_lines.h"
 #include "job/program/scanner.h"

@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "input/line_endings.h"
-#include "job/words.h"
+#include "job/builtin/words.h"
 
 typedef ARRAY(struct bytes) spans;
 

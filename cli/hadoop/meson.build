@@ -1,0 +1,1 @@
+cli_sources += files('hadoop_command.c', 'hadoop_job.c', 'hadoop_properties.c', 'streaming.c')

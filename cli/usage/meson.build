@@ -1,0 +1,1 @@
+cli_sources += files('arguments.c', 'flags.c', 'help.c', 'options.c')
