@@ -29,12 +29,28 @@ static char *copy_name(const char *name)
     return text_copy((struct bytes){name, strnlen(name, COUNTER_NAME_MAX)});
 }
 
+static bool is_engines(const char *group)
+{
+    return strncmp(group, ENGINE_GROUP, strlen(ENGINE_GROUP)) == 0;
+}
+
+/* The engine's groups and the user's cannot crowd each other out. */
+static bool has_room(const struct counters *counters, const char *group)
+{
+    if (counters->list.count < COUNTERS_MAX)
+        return true;
+    size_t rivals = 0;
+    ARRAY_EACH (counter, counters->list)
+        rivals += is_engines(counter->group) == is_engines(group);
+    enum { ENGINE_RESERVE = 100 };
+    return rivals < COUNTERS_MAX + (strcmp(group, ENGINE_GROUP) == 0 ? ENGINE_RESERVE : 0);
+}
+
 bool counters_add(struct counters *counters, const char *group, const char *name, int64_t amount)
 {
-    enum { ENGINE_RESERVE = 100 };
     size_t place, count = counters->list.count;
     if (!find(counters, group, name, &place)) {
-        if (count >= COUNTERS_MAX + (strcmp(group, ENGINE_GROUP) == 0 ? ENGINE_RESERVE : 0))
+        if (!has_room(counters, group))
             return false;
         struct counter *list = ARRAY_RESERVE(counters->list, count + 1);
         memmove(list + place + 1, list + place, (count - place) * sizeof *list);
@@ -74,14 +90,14 @@ void counters_pack(const struct counters *counters, struct buffer *packed)
 
 bool counters_merge(struct counters *counters, struct bytes packed)
 {
-    bool all_fit = true;
+
     struct unpacker from = {.rest = packed};
     while (unpack_more(&from)) {
         const char *group = unpack_text(&from);
         const char *name = unpack_text(&from);
         int64_t value = unpack_signed(&from);
-        if (!from.failed && !counters_add(counters, group, name, value))
-            all_fit = false;
+        if (!from.failed && !counters_add(counters, group, name, value) && !is_engines(group))
+            counters_add(counters, ENGINE_GROUP, COUNTER_LOST_COUNTERS, 1);
     }
-    return all_fit && !from.failed;
+    return !from.failed;
 }

@@ -19,6 +19,7 @@
 #define COUNTER_READ_TIME "read time"
 #define COUNTER_SEND_TIME "send time"
 #define COUNTER_CPU_TIME "cpu time" /* commands included */
+#define COUNTER_LOST_COUNTERS "lost counters"
 
 /* Bounds on counters named by users or by data, so that a set always fits in a message. */
 enum { COUNTERS_MAX = 1000, COUNTER_NAME_MAX = 256 };
@@ -40,5 +41,6 @@ void counters_finish(struct counters *counters);
 
 void counters_pack(const struct counters *counters, struct buffer *packed);
 
-/* Adds what counters_pack() wrote. False if that is malformed or does not fit. */
+/* Adds what counters_pack() wrote. False if that is malformed. What does not fit is left out,
+ * and COUNTER_LOST_COUNTERS tells if it was the user's. */
 bool counters_merge(struct counters *counters, struct bytes packed);

@@ -85,9 +85,8 @@ static bool open_whole_file(struct reader *reader, struct error *error)
     if (!reader->damaged || !rules->skip_bad)
         return false;
 
-    /* Past the limit on counters, the files are still counted. */
-    if (!counters_add(reader->counters, SKIPPED_FILES_GROUP, error->text, 1))
-        counters_add(reader->counters, ENGINE_GROUP, COUNTER_UNNAMED_SKIPPED_FILES, 1);
+    counters_add(reader->counters, SKIPPED_FILES_GROUP, error->text, 1);
+    counters_add(reader->counters, ENGINE_GROUP, COUNTER_SKIPPED_FILES, 1);
     reader->layout = (struct layout){.ending = '\n', .separator = ','};
     reader->finished = true;
     return true;

@@ -9,8 +9,8 @@
 /* A group of counters: one for each damaged file that --skip-bad left out, named by the error. */
 #define SKIPPED_FILES_GROUP ENGINE_GROUP " skipped files"
 
-/* In ENGINE_GROUP: further such files, for whose names the counters had no room. */
-#define COUNTER_UNNAMED_SKIPPED_FILES "more skipped files"
+/* In ENGINE_GROUP: how many there were, since the counters may have no room for all names. */
+#define COUNTER_SKIPPED_FILES "skipped files"
 
 struct reader;
 

@@ -4,6 +4,7 @@
 #include "job/format/csv_columns.h"
 #include "job/format/format.h"
 #include "job/job.h"
+#include "job/program/reporter.h"
 
 enum { FILES_LISTED_MAX = 20, NAMES_LISTED_MAX = 60 };
 
@@ -14,14 +15,16 @@ static const char *plural(int64_t count)
 
 static void report_skipped_files(const struct counters *totals)
 {
-    int64_t count = 0;
+    int64_t listed = 0;
     ARRAY_EACH (counter, totals->list) {
-        if (strcmp(counter->group, SKIPPED_FILES_GROUP) == 0 && ++count <= FILES_LISTED_MAX)
+        if (strcmp(counter->group, SKIPPED_FILES_GROUP) == 0 && listed < FILES_LISTED_MAX) {
             notice("--skip-bad left out a damaged file: %s", counter->name);
+            listed++;
+        }
     }
-    int64_t unnamed = counters_get(totals, ENGINE_GROUP, COUNTER_UNNAMED_SKIPPED_FILES);
-    if (count > FILES_LISTED_MAX || unnamed)
-        notice("--skip-bad left out %" PRId64 " damaged files in all", count + unnamed);
+    int64_t count = counters_get(totals, ENGINE_GROUP, COUNTER_SKIPPED_FILES);
+    if (count > listed)
+        notice("--skip-bad left out %" PRId64 " damaged files in all", count);
 }
 
 static bool reject_field(const char *name, const struct counters *totals, struct error *error)
@@ -44,6 +47,8 @@ static bool reject_field(const char *name, const struct counters *totals, struct
 
 bool job_review(const struct job_spec *spec, const struct counters *totals, struct error *error)
 {
+    if (counters_get(totals, ENGINE_GROUP, COUNTER_LOST_COUNTERS))
+        return reporter_refuse_more_counters(error);
     report_skipped_files(totals);
 
     int64_t skipped = counters_get(totals, ENGINE_GROUP, COUNTER_SKIPPED_RECORDS);

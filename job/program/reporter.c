@@ -11,6 +11,12 @@ void reporter_finish(struct reporter *reporter)
     buffer_finish(&reporter->tail);
 }
 
+bool reporter_refuse_more_counters(struct error *error)
+{
+    return error_set(error, "the job has more than %d counters; emit such counts as records",
+                     COUNTERS_MAX);
+}
+
 bool reporter_count(struct counters *counters, const char *group, const char *name, int64_t amount,
                     struct error *error)
 {
@@ -22,9 +28,7 @@ bool reporter_count(struct counters *counters, const char *group, const char *na
         snprintf(renamed, sizeof renamed, "user %s", group);
         group = renamed;
     }
-    return counters_add(counters, group, name, amount) ||
-           error_set(error, "the job has more than %d counters; emit such counts as records",
-                     COUNTERS_MAX);
+    return counters_add(counters, group, name, amount) || reporter_refuse_more_counters(error);
 }
 
 /* GROUP,NAME,AMOUNT. As in Hadoop, a line of another shape counts nothing. */

@@ -24,3 +24,6 @@ const char *reporter_tail(struct reporter *reporter);
 /* Adds to a counter that the user's code named, which cannot be one of the engine's. */
 bool reporter_count(struct counters *counters, const char *group, const char *name, int64_t amount,
                     struct error *error);
+
+/* Words the failure for a job that is past COUNTERS_MAX. Returns false. */
+bool reporter_refuse_more_counters(struct error *error);

@@ -226,6 +226,15 @@ END
     done
 }
 
+@test "--skip-bad counts every damaged file, however many mappers meet them" {
+    mkdir dir
+    for name in {1..1500}; do printf '\x1f\x8b' >"dir/$name"; done
+    run --separate-stderr -0 zmr count --skip-bad -m 3 --split 100 dir
+    [[ $stderr == *'left out 1500 damaged files in all'* ]]
+    run --separate-stderr -0 zmr run --skip-bad --split 100 dir
+    [[ $stderr == *'left out 1500 damaged files in all'* ]]
+}
+
 @test "a sound file that needs more memory than there is fails the job, even under --skip-bad" {
     (ulimit -v 1000000 && zmr --version) || skip 'sanitizers need more address space'
     echo a | zstd -1 --long=31 >wide.zstd

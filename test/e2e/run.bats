@@ -99,6 +99,12 @@ E
 @test "too many counters are an error" {
     expect_failure 1 'more than 1000 counters' \
         run --map 'seq -f reporter:counter:g,%g,1 2000 >&2' <<<x
+    seq 1001 >in
+    expect_failure 1 'more than 1000 counters' \
+        run --split 1K --map 'sed "s/.*/reporter:counter:g,&,1/" >&2' in
+    seq 1000 >in
+    zmr run --split 1K --map 'sed "s/.*/reporter:counter:g,&,1/" >&2' in 2>stderr
+    [[ $(grep -c 'counter g,' stderr) == 1000 ]]
 }
 
 @test "--file sends files and folders with their paths and modes" {
