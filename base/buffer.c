@@ -45,3 +45,11 @@ const char *buffer_text(struct buffer *buffer)
     *buffer_reserve(buffer, 1) = '\0';
     return buffer->data;
 }
+
+void buffer_keep_last(struct buffer *buffer, size_t size)
+{
+    if (buffer->size > size) {
+        memmove(buffer->data, buffer->data + buffer->size - size, size);
+        buffer->size = size;
+    }
+}

@@ -13,6 +13,9 @@ void buffer_finish(struct buffer *buffer);
 PRINTF_LIKE(2) void buffer_format(struct buffer *buffer, const char *format, ...);
 void buffer_append_decimal(struct buffer *buffer, uint64_t number);
 
+/* Drops the front, so that at most `size` bytes stay. */
+void buffer_keep_last(struct buffer *buffer, size_t size);
+
 /* The contents as a C string, valid until the next change. */
 const char *buffer_text(struct buffer *buffer);
 

@@ -57,6 +57,16 @@ ssize_t read_all_at(int fd, void *target, size_t size, uint64_t offset)
     return read_until_full(fd, target, size, (off_t)offset);
 }
 
+bool read_ready(int *fd, struct buffer *into, size_t most)
+{
+    ssize_t got = read(*fd, buffer_reserve(into, most), most);
+    if (got > 0)
+        into->size += (size_t)got;
+    else if (got == 0 || (errno != EAGAIN && errno != EINTR))
+        close_fd(fd);
+    return got > 0;
+}
+
 bool read_file(const char *path, struct buffer *contents, struct error *error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -11,6 +11,10 @@ bool write_all(int fd, struct bytes data);
 ssize_t read_all(int fd, void *target, size_t size);
 ssize_t read_all_at(int fd, void *target, size_t size, uint64_t offset);
 
+/* Appends what a non-blocking descriptor holds, and closes it at its end. False if that was
+ * nothing. */
+bool read_ready(int *fd, struct buffer *into, size_t most);
+
 /* Appends the whole file. */
 bool read_file(const char *path, struct buffer *contents, struct error *error);
 

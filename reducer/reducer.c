@@ -20,8 +20,7 @@ static int64_t bytes_in(const struct stored_run *runs, size_t count)
 {
     int64_t bytes = 0;
     for (size_t run = 0; run < count; run++)
-        for (size_t frame = 0; frame < runs[run].count; frame++)
-            bytes += runs[run].extents[frame].size;
+        bytes += (int64_t)stored_run_bytes(&runs[run]);
     return bytes;
 }
 

@@ -7,24 +7,16 @@ enum {
     HEADER_BYTES_MAX = 3 * VARINT_BYTES_MAX,
 };
 
-static uint64_t run_bytes(const struct stored_run *run)
-{
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < run->count; i++)
-        bytes += run->extents[i].size;
-    return bytes;
-}
-
 size_t cursor_cost(const struct stored_run *run)
 {
     size_t largest = run->count ? run->extents[run->count - 1].largest : 0;
-    uint64_t bytes = run_bytes(run);
+    uint64_t bytes = stored_run_bytes(run);
     return sizeof(struct cursor) + MIN(bytes, READ_BYTES + largest) + MAX(RECORDS_BYTES, largest);
 }
 
 void cursor_init(struct cursor *cursor, const struct stored_run *run)
 {
-    *cursor = (struct cursor){.unread = *run, .unread_bytes = run_bytes(run)};
+    *cursor = (struct cursor){.unread = *run, .unread_bytes = stored_run_bytes(run)};
     cursor->decoded = cursor->window.size = SHORT_RECORD_BYTES;
 }
 

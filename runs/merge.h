@@ -17,6 +17,14 @@ struct stored_run {
     size_t count;
 };
 
+static inline uint64_t stored_run_bytes(const struct stored_run *run)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < run->count; i++)
+        bytes += run->extents[i].size;
+    return bytes;
+}
+
 struct merged_record {
     struct bytes key, value; /* padded; the value lies right behind the key */
     bool same_key;           /* as the record before, which may be in an earlier batch */

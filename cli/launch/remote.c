@@ -109,28 +109,9 @@ static void take_report(struct remote *remote, struct bytes line)
     }
 }
 
-/* Appends what the descriptor has ready, and closes it at its end. False if there was nothing. */
-static bool read_ready(int *fd, struct buffer *target)
-{
-    ssize_t got = read(*fd, buffer_reserve(target, 64 * KIB), 64 * KIB);
-    if (got > 0)
-        target->size += (size_t)got;
-    else if (got == 0 || (errno != EAGAIN && errno != EINTR))
-        close_fd(fd);
-    return got > 0;
-}
-
-static void keep_last(struct buffer *buffer, size_t size)
-{
-    if (size < buffer->size) {
-        memmove(buffer->data, buffer->data + buffer->size - size, size);
-        buffer->size = size;
-    }
-}
-
 static bool take_output(struct remote *remote)
 {
-    if (!read_ready(&remote->output, &remote->line))
+    if (!read_ready(&remote->output, &remote->line, 64 * KIB))
         return false;
     struct bytes rest = buffer_bytes(&remote->line);
     for (const char *end; (end = memchr(rest.data, '\n', rest.size));) {
@@ -138,7 +119,7 @@ static bool take_output(struct remote *remote)
         take_report(remote, (struct bytes){rest.data, size});
         rest = bytes_after(rest, size + 1);
     }
-    keep_last(&remote->line, rest.size);
+    buffer_keep_last(&remote->line, rest.size);
     struct error error;
     if (rest.size > LINE_BYTES_MAX) {
         error_raise(&error, ERROR_FATAL, "%s prints without end", remote->plan.host->name);
@@ -151,11 +132,11 @@ static bool take_output(struct remote *remote)
 /* Banners and warnings are shown only if the login fails. What comes later is the workers'. */
 static bool take_errors(struct remote *remote)
 {
-    bool any = read_ready(&remote->errors, &remote->words);
+    bool any = read_ready(&remote->errors, &remote->words, 64 * KIB);
     bool orders_withheld = remote->input < 0 && remote->unsent.size > 0; /* it complains of that */
     if (remote->greeted && !orders_withheld)
         write_all(STDERR_FILENO, buffer_bytes(&remote->words));
-    keep_last(&remote->words, remote->greeted ? 0 : WORDS_BYTES_MAX);
+    buffer_keep_last(&remote->words, remote->greeted ? 0 : WORDS_BYTES_MAX);
     return any;
 }
 

@@ -43,15 +43,6 @@ static bool add_host(struct sites *sites, struct bytes typed, enum login_kind lo
            error_usage(error, "a job can have at most %d hosts", HOSTS_MAX);
 }
 
-static struct bytes trimmed(struct bytes text)
-{
-    while (text.size > 0 && (*text.data == ' ' || *text.data == '\t'))
-        text = bytes_after(text, 1);
-    while (text.size > 0 && (text.data[text.size - 1] == ' ' || text.data[text.size - 1] == '\t'))
-        text.size--;
-    return text;
-}
-
 /* Commas and line endings part the names, and # starts a comment. */
 static bool add_listed(struct sites *sites, const char *list, enum login_kind login,
                        struct error *error)
@@ -62,7 +53,7 @@ static bool add_listed(struct sites *sites, const char *list, enum login_kind lo
     bool any = false;
     while (*list) {
         size_t size = strcspn(list, ",\r\n#");
-        struct bytes name = trimmed((struct bytes){list, size});
+        struct bytes name = bytes_trim_blanks((struct bytes){list, size});
         uint32_t site;
         if (name.size > 0 && !add_host(sites, name, login, &site, error))
             return false;

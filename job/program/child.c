@@ -162,20 +162,10 @@ bool child_fork(struct child *child, int (*body)(void *argument), void *argument
     _exit(chdir(child->workspace.start) == 0 ? body(argument) : EXIT_FAILURE);
 }
 
-/* Appends what the pipe holds, and closes it at its end. */
-static size_t read_pipe(int *fd, struct buffer *into)
-{
-    ssize_t got = read(*fd, buffer_reserve(into, PIPE_BYTES), PIPE_BYTES);
-    if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
-        close_fd(fd);
-    into->size += (size_t)MAX(got, 0);
-    return (size_t)MAX(got, 0);
-}
-
 static bool take_errors(struct child *child, struct error *error)
 {
     child->errors.size = 0;
-    return read_pipe(&child->near[ERRORS], &child->errors) == 0 ||
+    return !read_ready(&child->near[ERRORS], &child->errors, PIPE_BYTES) ||
            reporter_take(&child->reporter, child->culprit.context, buffer_bytes(&child->errors),
                          error);
 }
@@ -237,7 +227,8 @@ static bool serve(struct child *child, bool writing, struct error *error)
 
     if (events[EXIT].revents)
         note_exit(child);
-    if (events[OUTPUT].revents && read_pipe(&child->near[OUTPUT], &child->output.text) > 0 &&
+    if (events[OUTPUT].revents &&
+        read_ready(&child->near[OUTPUT], &child->output.text, PIPE_BYTES) &&
         !output_lines_deliver(&child->output, false, error))
         return false;
     return (!events[ERRORS].revents || take_errors(child, error)) && watch_advance(watch, error);

@@ -42,14 +42,6 @@ static bool take_counter(char *text, struct counters *counters, struct error *er
     return end == digits || *end || reporter_count(counters, text, name, amount, error);
 }
 
-static void keep_last(struct buffer *buffer, size_t size)
-{
-    if (buffer->size > size) {
-        memmove(buffer->data, buffer->data + buffer->size - size, size);
-        buffer->size = size;
-    }
-}
-
 static bool starts_with(const struct buffer *line, const char *prefix)
 {
     return line->size >= strlen(prefix) && memcmp(line->data, prefix, strlen(prefix)) == 0;
@@ -93,10 +85,10 @@ bool reporter_take(struct reporter *reporter, const struct job_context *context,
         if (starts_with(line, REPORTER_PREFIX))
             line->size = MIN(line->size, LINE_BYTES_MAX);
         else
-            keep_last(line, LINE_BYTES_MAX);
+            buffer_keep_last(line, LINE_BYTES_MAX);
         ok = !end || end_line(reporter, context, error);
     }
-    keep_last(&reporter->tail, TAIL_BYTES_MAX);
+    buffer_keep_last(&reporter->tail, TAIL_BYTES_MAX);
     return ok;
 }
 
@@ -107,7 +99,7 @@ const char *reporter_tail(struct reporter *reporter)
     reporter->line.size = 0;
     while (tail->size > 0 && tail->data[tail->size - 1] == '\n')
         tail->size--;
-    keep_last(tail, TAIL_BYTES_MAX);
+    buffer_keep_last(tail, TAIL_BYTES_MAX);
     const char *text = buffer_text(tail);
     for (size_t at = tail->size, lines = 0; at-- > 0;) {
         if (text[at] == '\0')
