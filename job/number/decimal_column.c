@@ -1,7 +1,7 @@
 /* Each number takes one 64-bit lane of a vector, eight characters to a word. Whatever is not a
  * plain short number is left to decimal_parse(). Each step has a loop of its own, since one long
  * chain of dependent instructions would leave the processor idle. Flags in lanes are all ones or
- * zero. */
+ * zero. Views with narrower lanes treat all of those alike, so byte order does not matter. */
 #include "job/number/decimal_column.h"
 
 #if defined(__AVX512BW__)
