@@ -46,6 +46,23 @@ static bool names_a_descriptor(const char *path)
     return false;
 }
 
+/* The file that the shell's > would write, even if a link leads to one that does not exist yet. */
+static char *end_of_links(const char *path)
+{
+    char *end = text_copy(bytes_of(path));
+    char link[PATH_MAX];
+    ssize_t size;
+    for (int hops = 0; hops < MAXSYMLINKS && (size = readlink(end, link, sizeof link)) > 0;
+         hops++) {
+        char *folder = parent_of(end);
+        free(end);
+        end = link[0] == '/' ? text_copy((struct bytes){link, (size_t)size})
+                             : text_format("%s/%.*s", folder, (int)size, link);
+        free(folder);
+    }
+    return end;
+}
+
 static bool prepare_file(struct output *output, struct error *error)
 {
     const char *path = output->options.path;
@@ -56,7 +73,7 @@ static bool prepare_file(struct output *output, struct error *error)
     if (exists && (!S_ISREG(old.st_mode) || names_a_descriptor(path)))
         return true;
 
-    output->target = exists ? realpath(path, NULL) : text_copy(bytes_of(path));
+    output->target = exists ? realpath(path, NULL) : end_of_links(path);
     if (!output->target)
         return write_error(output, error);
     char *folder = parent_of(output->target);

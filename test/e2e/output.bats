@@ -134,3 +134,11 @@ load engine
     grep -q 'a.*\[2Jb' shown
     run -1 grep $'\033' shown
 }
+
+@test "-o writes through links to a file that does not exist yet" {
+    mkdir results
+    ln -s results/latest link
+    ln -s today results/latest
+    expect_output '' count -o link <<<a
+    [[ -L link && -L results/latest && $(<results/today) == $'a\t1' ]]
+}
