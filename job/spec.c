@@ -103,6 +103,9 @@ void job_spec_finish(struct job_spec *spec)
         free(aggregate->percent);
         free(aggregate->title);
     }
+    ARRAY_EACH (title, spec->match_titles)
+        free(*title);
+    free((void *)spec->match_titles.items);
     free(spec->fields.items);
     free(spec->key.items);
     free(spec->filters.items);
@@ -174,6 +177,14 @@ static bool set_encoding(struct change change)
     return true;
 }
 
+static char *match_title(const struct pattern *pattern, size_t column)
+{
+    const char *name = pattern_column_name(pattern, column);
+    if (name || pattern_columns(pattern) == 1)
+        return text_copy(bytes_of(name ?: "match"));
+    return text_format("match_%zu", column + 1);
+}
+
 static bool set_pattern(struct change change)
 {
     if (change.spec->pattern)
@@ -183,6 +194,8 @@ static bool set_pattern(struct change change)
         return false;
     change.spec->pattern = text_copy(bytes_of(change.value));
     change.spec->key_columns = pattern_columns(pattern);
+    for (size_t column = 0; column < MIN(change.spec->key_columns, FIELDS_MAX); column++)
+        ARRAY_PUSH(change.spec->match_titles, match_title(pattern, column));
     pattern_destroy(pattern);
     return change.spec->key_columns <= FIELDS_MAX ||
            error_usage(change.error, "a key can have at most %d capture groups", FIELDS_MAX);

@@ -82,7 +82,8 @@ struct job_spec {
     ARRAY(struct field) fields; /* every field that the job uses, once */
     ARRAY(struct key_field) key;
     bool words, lower, unique;
-    char *pattern;       /* -e */
+    char *pattern;              /* -e */
+    ARRAY(char *) match_titles; /* the name of each of its columns */
     bool whole_line_key; /* no key flag, in `count` or `sort`; in `group` that means totals */
     size_t key_columns;  /* in a group's rows: 0 for totals, the groups of -e, ... */
     ARRAY(struct filter_spec) filters;

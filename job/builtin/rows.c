@@ -13,10 +13,10 @@ static void append_plain_name(struct buffer *name, const struct job_spec *spec, 
 {
     if (column >= spec->key_columns) {
         buffer_format(name, "%s", spec->aggregates.items[column - spec->key_columns].title);
-    } else if (spec->pattern && spec->key_columns > 1) {
-        buffer_format(name, "match_%zu", column + 1);
-    } else if (spec->pattern || spec->words || spec->key.count == 0) {
-        buffer_format(name, "%s", spec->pattern ? "match" : spec->words ? "word" : "line");
+    } else if (spec->pattern) {
+        buffer_format(name, "%s", spec->match_titles.items[column]);
+    } else if (spec->words || spec->key.count == 0) {
+        buffer_format(name, "%s", spec->words ? "word" : "line");
     } else {
         const struct field *field = &spec->fields.items[spec->key.items[column].field];
         bool is_origin = field->kind == FIELD_FILE || field->kind == FIELD_HOST;

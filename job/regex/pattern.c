@@ -155,6 +155,19 @@ size_t pattern_columns(const struct pattern *pattern)
     return MAX(pattern->groups, 1);
 }
 
+const char *pattern_column_name(const struct pattern *pattern, size_t column)
+{
+    uint32_t count, entry_size;
+    PCRE2_SPTR entry; /* the group's number in two bytes, then its name */
+    pcre2_pattern_info(pattern->any_text.code, PCRE2_INFO_NAMECOUNT, &count);
+    pcre2_pattern_info(pattern->any_text.code, PCRE2_INFO_NAMEENTRYSIZE, &entry_size);
+    pcre2_pattern_info(pattern->any_text.code, PCRE2_INFO_NAMETABLE, (void *)&entry);
+    for (; count > 0; count--, entry += entry_size)
+        if (((size_t)entry[0] << 8 | entry[1]) == column + 1)
+            return (const char *)entry + 2;
+    return NULL;
+}
+
 static bool grow_stack(struct pattern *pattern)
 {
     if (pattern->stack)

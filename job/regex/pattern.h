@@ -12,6 +12,9 @@ void pattern_destroy(struct pattern *pattern);
 /* Its capture groups, or 1 for the whole match if it has none. */
 size_t pattern_columns(const struct pattern *pattern);
 
+/* The name of a column's group, as in (?<name>...); NULL if it has none. */
+const char *pattern_column_name(const struct pattern *pattern, size_t column);
+
 enum match_outcome { MATCH_NONE, MATCH_FOUND, MATCH_FAILED };
 
 /* Subjects are padded. MATCH_FAILED means that the search hit one of PCRE2's limits. */

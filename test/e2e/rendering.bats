@@ -88,3 +88,8 @@ assert [json.loads(row.decode()) for row in open("out", "rb")] == expected'
     printf '=cmd,n\na,1\n' >in.csv
     expect_output "'=cmd,count\na,1\n" count -f =cmd --to csv in.csv
 }
+
+@test "a named capture group names its column" {
+    expect_output 'z,match_2,a,count\nx,y,z,1\n' count -e '(?<z>.)(.)(?<a>.)' --to csv <<<xyz
+    expect_output '{"word":"xyz","count":1}\n' count -e '(?P<word>.+)' --to jsonl <<<xyz
+}
