@@ -182,6 +182,14 @@ bool reader_next(struct reader *reader, struct bytes *block, struct error *error
     return conclude(reader, ok, start_us, error);
 }
 
+bool reader_check_rest(struct reader *reader, struct error *error)
+{
+    for (struct bytes block; is_wrapped(reader) && !reader->finished;)
+        if (!reader_next(reader, &block, error))
+            return false;
+    return true;
+}
+
 const struct piece *reader_piece(const struct reader *reader)
 {
     return reader->piece;

@@ -29,6 +29,9 @@ bool reader_open(struct reader *reader, const struct piece *piece, struct source
  * their endings as written, without its header and what is above that. */
 bool reader_next(struct reader *reader, struct bytes *block, struct error *error);
 
+/* For a caller that stops early: reads a wrapped file to its end, where damage may yet show. */
+bool reader_check_rest(struct reader *reader, struct error *error);
+
 const struct piece *reader_piece(const struct reader *reader);
 const struct layout *reader_layout(const struct reader *reader);
 

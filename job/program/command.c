@@ -137,7 +137,7 @@ bool command_map(const struct job_context *context, struct reader *reader,
     struct child *child = command_start(&culprit, output, error);
     bool ok = child && feed(context, child, reader, first, error) && child_wait(child, error);
     child_destroy(child);
-    return ok;
+    return ok && reader_check_rest(reader, error);
 }
 
 bool map_command_run(const struct job_context *context, struct reader *reader, block_taker *take,

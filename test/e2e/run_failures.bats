@@ -125,3 +125,10 @@ load programs
     expect_failure 1 '#! line.*CRLF' run --map ./direct --attempts 1 <<<x
     expect_failure 1 '#! line.*CRLF' run --map ./by_env --attempts 1 <<<x
 }
+
+@test "a damaged file fails the job even if the map stops before the damage" {
+    seq 500000 | gzip -1 >whole.gz
+    head -c -4 whole.gz >damaged.gz
+    expect_output '1\n' run --map 'head -1' whole.gz
+    expect_failure 1 'damaged.gz is a damaged gzip file' run --map 'head -1' damaged.gz
+}
