@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include "input/csv.h"
+#include "job/utf8.h"
 
 enum { NAMES_LISTED_MAX = 60 };
 
@@ -88,12 +89,6 @@ static bool search_header(struct search *search, const struct job_spec *spec,
     for (size_t index = 0; index < spec->fields.count; index++)
         free(search->matches[index].folded);
     return ok;
-}
-
-static bool is_utf8(struct bytes text)
-{
-    utf8proc_ssize_t size = (utf8proc_ssize_t)text.size;
-    return utf8proc_decompose((const uint8_t *)text.data, size, NULL, 0, 0) >= 0;
 }
 
 static bool fail_unknown(struct search *search, struct bytes header, const char *wanted,

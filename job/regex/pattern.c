@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "job/regex/literals.h"
+#include "job/utf8.h"
 
 /* Steps from one starting place: enough to pass over the longest record a few times. */
 #define STEPS_MAX (256 * MIB)
@@ -23,6 +24,9 @@ struct pattern {
     /* Where both the expression and the subject are ASCII, characters are bytes, and a program
      * that decodes no UTF-8 finds the same matches sooner. Its code may be NULL. */
     struct program any_text, ascii;
+    /* Has code if the expression has \X, which the JIT of PCRE2 10.47 may carry out of a subject
+     * that is not UTF-8. */
+    struct program invalid_text;
     const struct program *current; /* fits the subject that pattern_next() is in */
 
     uint32_t groups;
@@ -83,6 +87,12 @@ static bool compile(struct program *program, const char *expression, uint32_t op
     return true;
 }
 
+static int interpret(const pcre2_code *code, PCRE2_SPTR subject, size_t size, size_t offset,
+                     uint32_t options, pcre2_match_data *match, pcre2_match_context *limits)
+{
+    return pcre2_match(code, subject, size, offset, options | PCRE2_NO_JIT, match, limits);
+}
+
 /* Asks PCRE2 about each character, so that what a class means is written only there. */
 static void learn_class(struct pattern *pattern)
 {
@@ -113,6 +123,8 @@ struct pattern *pattern_create(const char *expression, struct error *error)
     buffer_append(&pattern->expression, bytes_of(expression));
     pattern->current = &pattern->any_text;
     pattern->any_text = any_text;
+    if (strstr(expression, "\\X"))
+        pattern->invalid_text = (struct program){any_text.code, interpret};
     /* Within ASCII, UCP changes only what (?i) does to [:upper:] and [:lower:]. Without it PCRE2
      * 10.42 also takes \R and \s to have nothing in common, and misses matches of \R*\s. */
     bool needs_ucp = strstr(expression, "[:") || strstr(expression, "\\R");
@@ -192,6 +204,8 @@ static inline void choose_program(struct pattern *pattern, struct bytes subject)
 {
     bool ascii = pattern->ascii.code && pattern->search->is_ascii(subject);
     pattern->current = ascii ? &pattern->ascii : &pattern->any_text;
+    if (UNLIKELY(pattern->invalid_text.code) && !ascii && !is_utf8(subject))
+        pattern->current = &pattern->invalid_text;
 }
 
 static inline enum match_outcome search(struct pattern *pattern, struct bytes subject,

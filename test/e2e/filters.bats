@@ -76,7 +76,10 @@ kept() {
 }
 
 @test "a bad regex is a usage error that shows the place" {
-    expect_failure 2 $'--grep.*unmatched closing parenthesis\n  ab\\)\n    \\^' count --grep 'ab)' /dev/null
+    local indent='    '
+    if pkg-config --atleast-version 10.47 libpcre2-8; then indent+=' '; fi # it points past the fault
+    expect_failure 2 $'--grep.*unmatched closing parenthesis\n  ab\\)\n'"$indent\\^" \
+        count --grep 'ab)' /dev/null
 }
 
 @test "endless backtracking fails with file and line" {

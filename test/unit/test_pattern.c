@@ -74,6 +74,7 @@ UNIT_TEST(matches_are_not_empty_and_know_unicode)
     expect_matches("\\D\\W", "é€", "é€|");
     expect_matches("\\R*\\s", "\rk", "\r|");
     expect_matches("[a-c]+", "x" SIXTY SIXTY "-" SIXTY, SIXTY SIXTY "|" SIXTY "|");
+    expect_matches("\\X{1,2}", "b\xc3.]]", "b|.]|]|");
     expect_matches("(?i)É", "é", "é|");
 }
 
