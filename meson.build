@@ -5,10 +5,13 @@ project('zmr', 'c',
 )
 
 cc = meson.get_compiler('c')
+assert(cc.sizeof('void *') == 8, 'zmr needs a 64-bit processor')
 add_project_arguments(
   '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DZMR_VERSION="@0@"'.format(meson.project_version()),
   # The hot loops are written for the scalar units, and gcc's pairing of their fields slows them.
   cc.get_supported_arguments('-fno-tree-slp-vectorize'),
+  # A fused multiply-add would round the sums of -reducer aggregate by processor.
+  '-ffp-contract=off',
   cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla'),
   language: 'c',
 )

@@ -27,5 +27,5 @@ enum vector_level vector_level(void);
                               : &name##_portable)
 #else
 #define VECTOR_DECLARE(type, name) extern const type name##_portable
-#define VECTOR_AT(name, level) (&name##_portable)
+#define VECTOR_AT(name, level) ((void)(level), &name##_portable)
 #endif
