@@ -50,7 +50,7 @@ struct courier {
 
     ZSTD_CCtx *compressor;
     int64_t credit_us, credited_us;
-    char plain[CHUNK_BYTES], compressed[CHUNK_BYTES];
+    char plain[FETCH_BYTES_MAX], compressed[FETCH_BYTES_MAX];
 };
 
 static void close_source(struct client *client)
@@ -121,7 +121,7 @@ static void take_requests(struct courier *courier, int64_t now_ms)
     for (int i = 0; i < FETCHES_OPEN_MAX && socket_receive(courier->inbox, &frame); i++) {
         struct message fetch;
         if (message_decode(frame, &fetch) != DECODED || fetch.type != MESSAGE_FETCH ||
-            fetch.job != courier->plan.job || fetch.size > CHUNK_BYTES)
+            fetch.job != courier->plan.job || fetch.size > FETCH_BYTES_MAX)
             continue;
         struct client *client = client_of(courier, &fetch);
         if (client) {

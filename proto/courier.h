@@ -5,7 +5,7 @@
 #include "proto/transport.h"
 
 /* The most that one FETCH asks for, and the most requests that a worker has open. */
-enum { CHUNK_BYTES = 64 * KIB, FETCHES_OPEN_MAX = 128 };
+enum { FETCH_BYTES_MAX = 64 * KIB, FETCHES_OPEN_MAX = 128 };
 
 struct courier_plan {
     struct transport *transport;

@@ -116,7 +116,7 @@ static void read_ahead(struct fetcher *fetcher)
                 return;
             *next = fetcher->ranges.items[++fetcher->next_piece];
         }
-        uint64_t size = MIN(next->end - next->begin, CHUNK_BYTES);
+        uint64_t size = MIN(next->end - next->begin, FETCH_BYTES_MAX);
         *chunk_at(fetcher, fetcher->next_id) =
             (struct chunk){.piece = fetcher->next_piece, .offset = next->begin, .size = size};
         next->begin += size;
