@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/crew.h"
 #include "cli/feeder.h"
+#include "cli/inputs.h"
 #include "cli/janitor.h"
 #include "cli/launch/key.h"
 #include "cli/launch/route.h"

@@ -2,6 +2,7 @@ cli_sources = files(
   'crew.c',
   'crew_size.c',
   'feeder.c',
+  'inputs.c',
   'janitor.c',
   'job.c',
   'main.c',

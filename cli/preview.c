@@ -1,6 +1,6 @@
 #include "cli/preview.h"
 
-#include "cli/feeder.h"
+#include "cli/inputs.h"
 #include "job/builtin/preview.h"
 
 static bool keep_first_task(void *task, struct bytes pieces, uint64_t input_bytes,

@@ -9,9 +9,10 @@
 
 #include "base/cleanup.h"
 #include "base/files.h"
+#include "base/pack.h"
 #include "cli/commands.h"
 #include "cli/crew.h"
-#include "cli/feeder.h"
+#include "cli/inputs.h"
 #include "cli/launch/dialogue.h"
 #include "cli/launch/route.h"
 #include "cli/launch/self.h"
