@@ -36,7 +36,7 @@ static void remove_step(struct member *member, size_t index)
     memmove(steps + index, steps + index + 1, (member->steps.count - index) * sizeof *steps);
 }
 
-void member_destroy_contents(struct member *member)
+void member_finish(struct member *member)
 {
     ARRAY_EACH (step, member->steps)
         free(step->body);
@@ -229,7 +229,7 @@ bool member_next(struct member *member, struct step *step)
     return true;
 }
 
-void member_finish(struct member *member, const struct step_outcome *outcome, int64_t now_ms)
+void member_end_step(struct member *member, const struct step_outcome *outcome, int64_t now_ms)
 {
     struct queued_step step = member->current;
     free(step.body);

@@ -22,7 +22,7 @@ enum step_kind {
     STEP_COMMITS, /* these shipments count */
 };
 
-/* Lasts until member_finish(). */
+/* Lasts until member_end_step(). */
 struct step {
     enum step_kind kind;
     uint32_t generation, shipment;
@@ -69,7 +69,7 @@ struct member {
     bool has_contents;
 };
 
-void member_destroy_contents(struct member *member);
+void member_finish(struct member *member);
 void member_receive(struct member *member, struct bytes frame, int64_t now_ms);
 
 /* Says hello or sends a heartbeat when one is due. */
@@ -77,7 +77,7 @@ void member_tick(struct member *member, uint64_t progress, struct bytes status, 
 
 /* False if there is nothing to do yet. Each step is finished before the next is asked for. */
 bool member_next(struct member *member, struct step *step);
-void member_finish(struct member *member, const struct step_outcome *outcome, int64_t now_ms);
+void member_end_step(struct member *member, const struct step_outcome *outcome, int64_t now_ms);
 
 /* Passes on what a reducer's depot says. */
 void member_send_receipt(struct member *member, const struct receipt *receipt, int64_t now_ms);

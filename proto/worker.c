@@ -186,7 +186,7 @@ static void finish_step(struct worker *worker, const struct step_outcome *outcom
         log_task(worker, &step->order, outcome->failure ? "failed" : "done");
     struct member *member = lock_member(worker);
     bool emptied = outcome->failure || outcome->sealed || member->current.kind == STEP_RESET;
-    member_finish(member, outcome, worker->liaison.now_ms);
+    member_end_step(member, outcome, worker->liaison.now_ms);
     watch_set_cancelled(&worker->watch, false);
     unlock_member(worker);
     if (emptied) {

@@ -106,7 +106,7 @@ static void work(struct parties *parties, uint64_t ending)
     struct step step;
     struct error failure = {.kind = ERROR_RETRY};
     if (parties->member.busy)
-        member_finish(
+        member_end_step(
             &parties->member,
             &(struct step_outcome){.failure = ending & 1 ? &failure : NULL, .sealed = ending & 2},
             parties->now_ms);
@@ -196,7 +196,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (struct unpacker script = {.rest = input}; unpack_more(&script);)
         act(&parties, &script);
     scheduler_destroy(parties.scheduler);
-    member_destroy_contents(&parties.member);
+    member_finish(&parties.member);
     depot_destroy(parties.depot);
     return 0;
 }

@@ -71,7 +71,7 @@ void process_free(struct process *process)
     ARRAY_EACH (event, process->held)
         free(event->frame);
     depot_destroy(process->depot);
-    member_destroy_contents(&process->member);
+    member_finish(&process->member);
     run_writer_finish(&process->writer);
     counters_finish(&process->counters);
     free(process->held.items);
@@ -157,7 +157,7 @@ static void begin_step(struct process *process)
 
 static void finish_step(struct process *process, const struct step_outcome *outcome)
 {
-    member_finish(&process->member, outcome, process_now_ms(process));
+    member_end_step(&process->member, outcome, process_now_ms(process));
     process->stepping = false;
     if (outcome->failure || outcome->sealed || process->step.kind == STEP_RESET) {
         process->table.count = 0;
