@@ -1,14 +1,14 @@
 #include "job/builtin/keys.h"
 
 #include "job/builtin/lower.h"
-#include "job/builtin/words.h"
+#include "job/format/scanner.h"
 #include "job/regex/pattern.h"
 #include "runs/key.h"
 
 struct keys {
     const struct job_spec *spec;
     struct keys_output output;
-    const struct word_scanner *words;
+    const struct scanner *scanner;
     struct pattern *pattern;
     struct bytes *match; /* the columns of one */
 
@@ -31,7 +31,7 @@ struct keys *keys_create(const struct job_spec *spec, struct keys_output output,
     struct keys *keys = NEW(struct keys);
     keys->spec = spec;
     keys->output = output;
-    keys->words = VECTOR_PICK(word_scanner);
+    keys->scanner = VECTOR_PICK(scanner);
     keys->pattern = pattern;
     keys->match = allocate(spec->key_columns, sizeof *keys->match);
     keys->found = allocate(spec->key_columns, sizeof *keys->found);
@@ -109,7 +109,8 @@ static bool find_words(struct keys *keys, struct bytes text, uint16_t row, bool 
 {
     while (text.size > 0) {
         size_t first = keys->found_count;
-        size_t count = keys->words->take(&text, keys->found[0] + first, BATCH_RECORDS - first);
+        size_t count =
+            keys->scanner->take_words(&text, keys->found[0] + first, BATCH_RECORDS - first);
         for (size_t i = first; i < first + count; i++)
             keys->rows[i] = row;
         keys->found_count += count;

@@ -15,4 +15,3 @@ sources += files(
   'sort.c',
   'top.c',
 )
-vector_sources += files('words.c')

@@ -6,4 +6,4 @@ sources += files(
   'json_text.c',
   'log_fields.c',
 )
-vector_sources += files('csv.c', 'json.c', 'json_parser.c', 'log.c', 'plain.c')
+vector_sources += files('csv.c', 'json.c', 'json_parser.c', 'log.c', 'plain.c', 'scanner.c')

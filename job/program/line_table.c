@@ -1,10 +1,10 @@
 #include "job/program/line_table.h"
 
 #include "base/random.h"
+#include "job/format/scanner.h"
 #include "job/program/aggregate_reducer.h"
 #include "job/program/command.h"
 #include "job/program/framing.h"
-#include "job/program/scanner.h"
 
 enum { FEED_BYTES = 128 * 1024 };
 
@@ -95,7 +95,7 @@ static bool add_batch(struct line_table *table, struct table *into, struct line_
                       struct bytes *block, struct error *error)
 {
     struct line_batch batch;
-    VECTOR_PICK(program_scanner)->take_lines(block, &batch);
+    VECTOR_PICK(scanner)->take_lines(block, &batch);
     bool as_written = !table->prefixed && !table->spec->hadoop;
     for (size_t index = 0; index < batch.count; index++) {
         struct bytes line = batch.lines[index];

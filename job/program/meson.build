@@ -21,4 +21,3 @@ sources += files(
   'stretches.c',
   'workspace.c',
 )
-vector_sources += files('scanner.c')

@@ -113,11 +113,12 @@ static bool find_words(struct zmr_task *task)
     struct zmr_engine *engine = &object->engine;
     struct bytes text = {engine->unsplit.data, engine->unsplit.size};
     engine->words = text.data;
-    size_t edges = object->all->scanner->take_words(&text, object->edges);
+    size_t count =
+        object->all->scanner->take_word_edges(&text, object->edges, OBJECT_WORDS_AT_ONCE);
     engine->unsplit = zmr_span(text.data, text.size);
     engine->edge = object->edges;
-    engine->last_edge = object->edges + edges;
-    return edges > 0;
+    engine->last_edge = object->edges + 2 * count;
+    return count > 0;
 }
 
 /* Objects stay loaded: code that started a thread or set an exit handler cannot be taken away. */
@@ -193,7 +194,7 @@ bool objects_init(struct objects *objects, const struct job_context *context, st
     const struct program_spec *spec = &context->spec->program;
     *objects = (struct objects){
         .context = context,
-        .scanner = VECTOR_PICK(program_scanner),
+        .scanner = VECTOR_PICK(scanner),
         .list = allocate(spec->maps.count, sizeof(struct object)),
         .of_map = allocate(spec->maps.count, sizeof(struct object *)),
         .arguments = allocate(spec->arguments.count + 1, sizeof(char *)),

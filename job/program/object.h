@@ -1,13 +1,15 @@
 /* The shared objects of --job, and the part of zmr.h that is the same in mappers and reducers. */
 #pragma once
 
+#include "job/format/scanner.h"
 #include "job/program/failure.h"
 #include "job/program/output_lines.h"
-#include "job/program/scanner.h"
 #include "job/program/workspace.h"
 #include "job/zmr.h"
 
 struct objects;
+
+enum { OBJECT_WORDS_AT_ONCE = 96 };
 
 struct object {
     struct zmr_task task; /* first, so that a task leads to its object */
@@ -16,7 +18,7 @@ struct object {
     const char *name;
     struct objects *all;
     bool is_set_up;
-    uint32_t edges[WORD_EDGES_MAX];
+    uint32_t edges[2 * OBJECT_WORDS_AT_ONCE];
 };
 
 struct objects {

@@ -1,7 +1,7 @@
 #include "job/program/stretches.h"
 
 #include "input/line_endings.h"
-#include "job/program/scanner.h"
+#include "job/format/scanner.h"
 
 /* A merge holds a record of each run in memory. */
 enum { STRETCH_BYTES_MAX = 32 * 1024 };
@@ -46,7 +46,7 @@ bool stretches_write(struct stretches *stretches, struct bytes text, struct erro
 
 static struct bytes reframe(struct stretches *stretches, struct bytes text)
 {
-    const struct scanner *scanner = VECTOR_PICK(program_scanner);
+    const struct scanner *scanner = VECTOR_PICK(scanner);
     struct bytes separator =
         bytes_of(stretches->context->spec->program.separators[SEPARATOR_RESULT]);
     struct buffer *out = &stretches->reframed;

@@ -1,75 +1,12 @@
 #include "unit.h"
 
-#include <ctype.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
-#include "input/line_endings.h"
 #include "job/program/bundle.h"
 #include "job/program/bundle_layout.h"
 #include "job/program/output_lines.h"
-#include "job/program/scanner.h"
-
-static void fill_randomly(struct buffer *text, uint64_t *seed, const char *alphabet)
-{
-    text->size = 0;
-    uint64_t plain_share = random_below(seed, 100);
-    for (size_t left = random_below(seed, 1500); left > 0; left--)
-        buffer_append_byte(text, random_below(seed, 100) < plain_share
-                                     ? 'x'
-                                     : alphabet[random_below(seed, strlen(alphabet))]);
-    memset(buffer_reserve(text, PADDING_BYTES), alphabet[*seed % 2], PADDING_BYTES);
-}
-
-static void check_words(const struct scanner *scanner, struct bytes text)
-{
-    const char *at = text.data, *end = text.data + text.size;
-    for (struct bytes rest = text; rest.size > 0;) {
-        uint32_t edges[WORD_EDGES_MAX];
-        const char *base = rest.data;
-        size_t count = scanner->take_words(&rest, edges);
-        for (size_t edge = 0; edge < count; edge++) {
-            while (at < end && (isspace((unsigned char)*at) != 0) == (edge % 2 == 0))
-                at++;
-            assert_ptr_equal(base + edges[edge], at);
-        }
-    }
-    for (; at < end; at++)
-        assert_true(isspace((unsigned char)*at));
-}
-
-static void check_lines(const struct scanner *scanner, struct bytes text)
-{
-    const char *at = text.data;
-    size_t lines = 0;
-    struct line_batch batch;
-    for (struct bytes rest = text; rest.size > 0; lines += batch.count) {
-        scanner->take_lines(&rest, &batch);
-        for (size_t index = 0; index < batch.count; index++) {
-            assert_ptr_equal(batch.lines[index].data, at);
-            at = (const char *)rawmemchr(at, '\n') + 1;
-            assert_ptr_equal(batch.lines[index].data + batch.lines[index].size + 1, at);
-        }
-    }
-    assert_ptr_equal(at, text.data + text.size);
-    assert_int_equal(count_lines(text), lines);
-}
-
-UNIT_TEST(every_scanner_finds_the_words_and_lines)
-{
-    struct buffer text = {0};
-    uint64_t seed = 1;
-    for (int round = 0; round < 3000; round++) {
-        enum vector_level level = (enum vector_level)random_below(&seed, vector_level() + 1);
-        const struct scanner *scanner = VECTOR_AT(program_scanner, level);
-        fill_randomly(&text, &seed, "\n\xff \t\r\v\n\x0e");
-        check_words(scanner, buffer_bytes(&text));
-        buffer_append_byte(&text, '\n');
-        check_lines(scanner, buffer_bytes(&text));
-    }
-    buffer_finish(&text);
-}
 
 static bool collect(void *all, struct bytes block, __attribute__((unused)) struct error *error)
 {
@@ -151,7 +88,6 @@ UNIT_TEST(a_bundle_stays_inside_its_folder)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_scanner_finds_the_words_and_lines),
         cmocka_unit_test(output_gives_the_same_lines_however_it_arrives),
         cmocka_unit_test(a_bundle_stays_inside_its_folder),
     };

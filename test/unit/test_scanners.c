@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "input/line_endings.h"
-#include "job/builtin/words.h"
+#include "job/format/scanner.h"
 
 typedef ARRAY(struct bytes) spans;
 
@@ -101,18 +101,40 @@ static void check_plain(const struct format *format, struct bytes block, bool bl
     format->destroy(cutter);
 }
 
-static void check_words(const struct word_scanner *scanner, struct bytes text, size_t room)
+static void check_words(const struct scanner *scanner, struct bytes text, size_t room)
 {
     spans expected = split(text, is_space, false);
     size_t seen = 0;
     while (text.size > 0) {
         struct bytes words[BATCH_RECORDS];
-        size_t count = scanner->take(&text, words, room);
+        uint32_t edges[2 * BATCH_RECORDS];
+        struct bytes again = text;
+        const char *data = text.data;
+        size_t count = scanner->take_words(&text, words, room);
+        assert_int_equal(scanner->take_word_edges(&again, edges, room), count);
+        assert_true(count > 0 || text.size == 0);
         assert_true(count <= room && seen + count <= expected.count);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             assert_bytes_equal(words[i], expected.items[seen++]);
+            assert_ptr_equal(data + edges[2 * i], words[i].data);
+            assert_int_equal(edges[2 * i + 1] - edges[2 * i], words[i].size);
+        }
     }
     assert_int_equal(seen, expected.count);
+    free(expected.items);
+}
+
+static void check_lines(const struct scanner *scanner, struct bytes block)
+{
+    spans expected = split(block, is_newline, true);
+    size_t seen = 0;
+    for (struct line_batch batch; block.size > 0;) {
+        scanner->take_lines(&block, &batch);
+        assert_true(batch.count > 0 && seen + batch.count < expected.count);
+        for (size_t i = 0; i < batch.count; i++)
+            assert_bytes_equal(batch.lines[i], expected.items[seen++]);
+    }
+    assert_int_equal(seen, expected.count - 1);
     free(expected.items);
 }
 
@@ -133,7 +155,8 @@ UNIT_TEST(every_level_finds_the_same_lines_fields_and_words)
         size_t room = trial % 2 ? WORDS_ROOM_MIN + random_below(&seed, 40) : BATCH_RECORDS;
         for (enum vector_level level = VECTOR_PORTABLE; level <= vector_level(); level++) {
             check_plain(VECTOR_AT(plain_format, level), block, trial % 2, trial / 2 % 2);
-            check_words(VECTOR_AT(word_scanner, level), part, room);
+            check_words(VECTOR_AT(scanner, level), part, room);
+            check_lines(VECTOR_AT(scanner, level), block);
             check_count(VECTOR_AT(line_endings, level), part);
         }
     }
