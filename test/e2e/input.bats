@@ -236,7 +236,7 @@ END
 }
 
 @test "a sound file that needs more memory than there is fails the job, even under --skip-bad" {
-    (ulimit -v 1000000 && zmr --version) || skip 'sanitizers need more address space'
+    [[ -z ${ZMR_TEST_SANITIZED:-} ]] || skip 'sanitizers need more address space'
     echo a | zstd -1 --long=31 >wide.zstd
     echo a | xz --lzma2=preset=0,dict=1GiB >wide.xz
     for tool in zstd xz; do

@@ -3,8 +3,7 @@ load common
 
 setup_file() {
     BUILD=$(dirname "$(realpath "$ZMR")")
-    [[ -e $BUILD/build.ninja ]] || skip "ZMR is not in a build folder"
-    [[ -z ${ZMR_TEST_SANITIZED:-} ]] || skip "a sanitized build is not for installing"
+    [[ -e $BUILD/build.ninja && -z ${ZMR_TEST_SANITIZED:-} ]] || return 0
     STAGE=$(mktemp -d /tmp/zmr-install-XXXXXX)
     chmod 755 "$STAGE"
     meson install -C "$BUILD" --quiet --destdir "$STAGE"
@@ -16,11 +15,17 @@ teardown_file() {
     rm -rf "${STAGE:-}"
 }
 
+# This version of bats cannot skip a whole file.
+needs_stage() {
+    [[ -n ${STAGE:-} ]] || skip "ZMR is not in a build folder, or is sanitized"
+}
+
 as_ordinary_user() {
     if ((EUID == 0)); then setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; else "$@"; fi
 }
 
 @test "an ordinary user runs a job, and builds the C example through pkg-config" {
+    needs_stage
     mkdir -m 777 "$STAGE/home"
     cd "$STAGE/home"
     install -m 644 "$ROOT/examples/wordcount.c" .
@@ -36,6 +41,7 @@ as_ordinary_user() {
 }
 
 @test "the man page formats without a warning, and has every flag of the help" {
+    needs_stage
     MANWIDTH=200 man --warnings -l "$PREFIX/share/man/man1/zmr.1" >page 2>warnings
     diff /dev/null warnings
     grep -qF "zmr count --include '*.java' -e '^import (.*);' src/" page
@@ -46,6 +52,7 @@ as_ordinary_user() {
 }
 
 @test "bash completes commands, their own flags and values" {
+    needs_stage
     offered() {
         local COMP_WORDS=(zmr "$@") COMP_CWORD=$# COMPREPLY
         _zmr zmr "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
@@ -63,6 +70,7 @@ as_ordinary_user() {
 }
 
 @test "zsh completes commands, their own flags and values" {
+    needs_stage
     command -v zsh >/dev/null || skip "zsh is not installed"
     touch some-file
     # Each line is typed into an interactive shell, where a function shows what Tab made of it.
@@ -85,6 +93,7 @@ END
 }
 
 @test "the Debian package holds the program, and depends on each library that it needs" {
+    needs_stage
     command -v dpkg-shlibdeps >/dev/null || skip "dpkg-dev is not installed"
     package=$(ZMR_BUILD=$BUILD "$ROOT/scripts/package.sh")
     [[ "zmr $(dpkg-deb -f "$package" Version)" == "$(zmr --version)" ]]

@@ -243,12 +243,16 @@ END
     firewall lead 'tcp dport 7501-7599 drop'
     fails 6 'on a: the coordinator does not answer.*192.0.2.1:75.*--ports' \
         count --listen 7500 --key key --ports 7501-7599 a:name
+    both_inboxes_are_connected() {
+        (($(on b ss -Htn state established 'sport >= 7400 and sport <= 7499' | wc -l) >= 2))
+    }
     fifth() {
-        wait_until grep -qs 'mapping starts' 5/stderr
+        wait_until both_inboxes_are_connected
         firewall b 'tcp dport 7400-7499 tcp flags == syn drop'
         echo x
     }
-    fails 5 'b gets no input.*192.0.2.1:74.*--ports' count -v --ports 7400-7499 --hosts b <(fifth)
+    fails 5 'b gets no input.*192.0.2.1:74.*--ports' \
+        count -m 1 -r 1 --ports 7400-7499 --hosts b <(fifth)
     for job in "${jobs[@]}"; do wait "$job"; done
     ((SECONDS - start < 25))
     wait_until hosts_are_clean
