@@ -47,6 +47,8 @@ load engine
 @test "--lower knows every script" {
     printf 'The THE the ÉTÉ été ПРИВЕТ\n' >in
     expect_output 'the\t3\nété\t2\nпривет\t1\n' count -w --lower in
+    printf 'ΟΔΟΣ Οδος ΣΟΦΟΣ, Σ Α.Σ.Ο \xb5Σ\n' >in
+    expect_output '\xb5σ\t1\nα.σ.ο\t1\nοδος\t2\nσ\t1\nσοφος,\t1\n' count -w --lower in
 }
 
 @test "group prints exact aggregates in the order given" {
