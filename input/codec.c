@@ -39,24 +39,22 @@ static bool member_follows(struct codec_step *step, char first_byte)
     return !step->damage;
 }
 
-static void *gzip_create(const char *encoding)
+static void *inflate_create(const char *encoding)
 {
     (void)encoding;
     struct inflate_state *state = reallocate(NULL, 1, sizeof *state);
     isal_inflate_init(state);
-    state->crc_flag = ISAL_GZIP;
     return state;
 }
 
-static void gzip_step(void *opaque, struct codec_step *step)
+static void inflate_step(struct inflate_state *state, struct codec_step *step, uint32_t framing)
 {
-    struct inflate_state *state = opaque;
     if (state->block_state == ISAL_BLOCK_FINISH) {
-        if (!member_follows(step, '\x1f'))
+        if (!member_follows(step, framing == ISAL_GZIP ? '\x1f' : '\x78'))
             return;
         isal_inflate_reset(state);
-        state->crc_flag = ISAL_GZIP;
     }
+    state->crc_flag = framing;
     state->next_in = (uint8_t *)step->input.data;
     state->avail_in = (uint32_t)step->input.size;
     state->next_out = (uint8_t *)step->output;
@@ -68,7 +66,18 @@ static void gzip_step(void *opaque, struct codec_step *step)
         step->damage = outcome == ISAL_INCORRECT_CHECKSUM ? wrong_checksum : corrupt;
 }
 
-const struct codec gzip_codec = {"gzip", gzip_create, gzip_step, free};
+static void gzip_step(void *state, struct codec_step *step)
+{
+    inflate_step(state, step, ISAL_GZIP);
+}
+
+static void zlib_step(void *state, struct codec_step *step)
+{
+    inflate_step(state, step, ISAL_ZLIB);
+}
+
+const struct codec gzip_codec = {"gzip", inflate_create, gzip_step, free};
+const struct codec zlib_codec = {"zlib", inflate_create, zlib_step, free};
 
 static void *zstd_create(const char *encoding)
 {

@@ -29,4 +29,4 @@ struct codec {
     void (*destroy)(void *state);
 };
 
-extern const struct codec gzip_codec, zstd_codec, xz_codec, bzip2_codec, iconv_codec;
+extern const struct codec gzip_codec, zlib_codec, zstd_codec, xz_codec, bzip2_codec, iconv_codec;

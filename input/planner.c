@@ -71,7 +71,7 @@ bool planner_check_path(const char *path, uint64_t *bytes, struct error *error)
         int fd = is_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
         char head[WRAPPER_HEAD_BYTES];
         ssize_t got = read_all_at(fd, head, sizeof head, 0);
-        size_known = got >= 0 && !wrapper_present((struct bytes){head, (size_t)got}, NULL);
+        size_known = got >= 0 && !wrapper_present((struct bytes){head, (size_t)got}, path, NULL);
         close_fd(&fd);
     }
     *bytes = size_known ? *bytes + (uint64_t)status.st_size : UINT64_MAX;
@@ -115,7 +115,7 @@ static bool add_window(struct planner *planner, struct piece *piece, struct spoo
     if (window->size == 0)
         return true;
     if (planner->tasks.settings->split != SPLIT_WHOLE_FILES &&
-        !wrapper_present(window_view(window), planner->rules->encoding))
+        !wrapper_present(window_view(window), window->name, planner->rules->encoding))
         return add_cut_pieces(planner, piece, spool, error);
     if (spool) {
         if (!spool_fill(spool, UINT64_MAX, error))

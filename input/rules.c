@@ -10,7 +10,8 @@ static bool ends_in(struct bytes name, const char *suffix)
 
 static struct bytes without_wrapper(struct bytes name)
 {
-    static const char *const suffixes[] = {".gz", ".gzip", ".bgz", ".zst", ".zstd", ".xz", ".bz2"};
+    static const char *const suffixes[] = {".gz",   ".gzip", ".bgz", ".zst",
+                                           ".zstd", ".xz",   ".bz2", ".deflate"};
     const char *dot = memrchr(name.data, '.', name.size);
     for (size_t index = 0; dot && index < COUNT_OF(suffixes); index++) {
         if ((dot[1] | ' ') == suffixes[index][1] && strcasecmp(dot, suffixes[index]) == 0)

@@ -1,5 +1,6 @@
 #include "input/wrapper.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "input/codec.h"
@@ -45,8 +46,17 @@ static bool is_zstd(struct bytes head)
     return skippable_frame || HAS_AT(head, 0, "\x28\xb5\x2f\xfd");
 }
 
-static struct wrapper wrapper_of(struct bytes head, const char *encoding)
+/* Text can start with zlib's two bytes, so the name that Hadoop gives such files must agree. */
+static bool is_zlib(struct bytes head, const char *name)
 {
+    return head.size >= 2 && head.data[0] == '\x78' && (0x7800 + (uint8_t)head.data[1]) % 31 == 0 &&
+           fnmatch("*.deflate", name, FNM_CASEFOLD) == 0;
+}
+
+static struct wrapper wrapper_of(struct bytes head, const char *name, const char *encoding)
+{
+    if (is_zlib(head, name))
+        return (struct wrapper){&zlib_codec, NULL};
     if (HAS_AT(head, 0, "\x1f\x8b"))
         return (struct wrapper){&gzip_codec, NULL};
     if (is_zstd(head))
@@ -66,9 +76,9 @@ static struct wrapper wrapper_of(struct bytes head, const char *encoding)
     return (struct wrapper){encoding ? &iconv_codec : NULL, encoding};
 }
 
-bool wrapper_present(struct bytes head, const char *encoding)
+bool wrapper_present(struct bytes head, const char *name, const char *encoding)
 {
-    return wrapper_of(head, encoding).codec != NULL;
+    return wrapper_of(head, name, encoding).codec != NULL;
 }
 
 static bool fail_for_memory(const struct decoder *decoder, struct error *error)
@@ -205,7 +215,8 @@ bool wrapper_remove(struct window *window, const char *encoding, size_t wanted, 
     for (int layers = 0;; layers++) {
         if (!window_fill(window, wanted, error))
             return false;
-        struct wrapper wrapper = wrapper_of(window_view(window), encoding);
+        struct wrapper wrapper =
+            wrapper_of(window_view(window), layers ? "" : window->name, encoding);
         if (!wrapper.codec)
             return true;
         if (layers == LAYERS_MAX) {

@@ -7,7 +7,7 @@
 enum { WRAPPER_HEAD_BYTES = 10 };
 
 /* Whether a file that starts so needs decoding. `encoding` is --encoding, or NULL. */
-bool wrapper_present(struct bytes head, const char *encoding);
+bool wrapper_present(struct bytes head, const char *name, const char *encoding);
 
 /* Turns a window at the start of a file into one on its decoded bytes, with the first `wanted` in
  * view. Seeking back then decodes again from the start. *damaged is set by any read that fails

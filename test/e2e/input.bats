@@ -248,6 +248,17 @@ END
     done
 }
 
+@test "zlib is known by its first bytes together with the name .deflate" {
+    { echo 'x^' && seq 200000; } >plain
+    python3 -c 'import sys, zlib; sys.stdout.buffer.write(zlib.compress(sys.stdin.buffer.read()))' \
+        <plain >part.deflate
+    reference_count <plain >expected
+    zmr count plain | cmp - expected
+    zmr count --split 1K part.deflate | cmp - expected
+    head -c -2 part.deflate >cut.deflate
+    expect_failure 1 'cut.deflate is a damaged zlib file' count cut.deflate
+}
+
 @test "UTF-16 is known by its mark, also compressed and on stdin" {
     for _ in {1..3}; do seq -f '大阪𠮷 %g' 40000; done | sed 's/$/\r/' >plain
     tr -d '\r' <plain | reference_count >expected

@@ -185,6 +185,8 @@ z\t9\ny\t10\nu\t2\nh\t2\t1\t4\t4\t2.5\t1.5\n' -mapper cat -reducer aggregate
     compress DefaultCodec
     python3 -c 'import sys, zlib; sys.stdout.buffer.write(zlib.decompress(sys.stdin.buffer.read()))' \
         <myOutputDir/part-00000.deflate | cmp - myInputDirs/data
+    zmr streaming -input myOutputDir -output next -mapper cat -reducer NONE
+    cmp next/part-00000 myInputDirs/data
 }
 
 @test "guide: a non-zero exit may be declared no failure" {

@@ -84,7 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size < 2)
         return 0;
     struct bytes file = {(const char *)data + 1, size - 1};
-    if (wrapper_present(file, NULL))
+    if (wrapper_present(file, "", NULL))
         return 0;
     struct job_spec spec =
         listing_spec(data[0] & 1 ? ',' : DELIMITER_UNSET, (enum header_rule)(data[0] / 2 % 3));
