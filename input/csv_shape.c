@@ -1,10 +1,10 @@
 #include "input/csv_shape.h"
 
-#include <ctype.h>
-#include <strings.h>
+#include <stdio.h>
 
 #include "base/memory.h"
 #include "input/csv.h"
+#include "input/csv_kind.h"
 
 enum {
     TITLE_ROWS_MAX = 40,
@@ -29,54 +29,6 @@ struct table {
     size_t stray_quotes;
 };
 
-enum cell_kind { CELL_MISSING, CELL_NUMBER, CELL_TEXT, CELL_KINDS };
-
-static struct bytes unquoted(struct bytes cell)
-{
-    cell = csv_trim(cell);
-    bool quoted = cell.size >= 2 && cell.data[0] == '"' && cell.data[cell.size - 1] == '"';
-    return quoted ? (struct bytes){cell.data + 1, cell.size - 2} : cell;
-}
-
-static bool is_digit_at(struct bytes text, size_t at)
-{
-    return at < text.size && isdigit((uint8_t)text.data[at]);
-}
-
-/* Looser than the rules for sums: either decimal mark, and marks between thousands. */
-static bool looks_like_number(struct bytes text)
-{
-    size_t digits = 0;
-    for (size_t at = 0; at < text.size; at++) {
-        char byte = text.data[at];
-        bool sign = (byte == '-' || byte == '+') && (at == 0 || (text.data[at - 1] | ' ') == 'e');
-        bool exponent = (byte | ' ') == 'e' && digits > 0 && at + 1 < text.size;
-        if (is_digit_at(text, at))
-            digits++;
-        else if (!sign && !exponent && byte != '.' && byte != ',')
-            return false;
-    }
-    return digits > 0;
-}
-
-/* A missing or spoilt number is no name for a column, nor a sign that the column holds text. */
-static enum cell_kind kind_of(struct bytes cell)
-{
-    static const char *const missing[] = {
-        "",         "-",    "NA",      "N/A",     "NaN",   "null",  "inf",    "-inf",
-        "infinity", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
-    };
-    cell = csv_trim(unquoted(cell));
-    if (looks_like_number(cell))
-        return CELL_NUMBER;
-    for (size_t index = 0; index < COUNT_OF(missing); index++) {
-        const char *word = missing[index];
-        if (cell.size == strlen(word) && strncasecmp(cell.data, word, cell.size) == 0)
-            return CELL_MISSING;
-    }
-    return CELL_TEXT;
-}
-
 static void cut_table(struct table *table, struct bytes sample, struct layout layout)
 {
     table->layout = layout;
@@ -86,7 +38,7 @@ static void cut_table(struct table *table, struct bytes sample, struct layout la
         sample = bytes_after(sample, text.size);
         struct row row = {csv_without_ending(&layout, text), .after_blank = after_blank};
         for (struct bytes rest = row.text, cell; csv_next_cell(&layout, &rest, &cell);) {
-            struct bytes inner = unquoted(cell);
+            struct bytes inner = csv_unquoted(cell);
             row.width++;
             row.extent = inner.size > 0 ? row.width : row.extent;
             table->stray_quotes +=
@@ -167,41 +119,76 @@ static char best_separator(struct table *table, struct bytes sample, struct layo
     return best;
 }
 
-/* Adds each cell of a row to its column's tally. */
-static void tally_kinds(const struct table *table, size_t row, uint8_t (*tallies)[CELL_KINDS])
+/* For each column, how many cells of each kind some rows have. */
+struct tally {
+    uint8_t columns[COLUMNS_JUDGED_MAX][CELL_KINDS];
+};
+
+static struct tally tally_of(const struct table *table, size_t first, size_t end)
 {
-    struct bytes rest = table->rows[row].text, cell;
-    for (size_t column = 0;
-         column < COLUMNS_JUDGED_MAX && csv_next_cell(&table->layout, &rest, &cell); column++)
-        tallies[column][kind_of(cell)]++;
+    struct tally tally = {0};
+    for (size_t row = first; row < end; row++) {
+        struct bytes rest = table->rows[row].text, cell;
+        for (size_t column = 0;
+             column < COLUMNS_JUDGED_MAX && csv_next_cell(&table->layout, &rest, &cell); column++)
+            tally.columns[column][csv_kind_of(cell)]++;
+    }
+    return tally;
 }
 
-/* Text above a column of numbers, and no number above one. */
+static int numbers_in(const uint8_t *kinds)
+{
+    return kinds[CELL_NUMBER] + kinds[CELL_YEAR];
+}
+
+static int others_in(const uint8_t *kinds)
+{
+    return kinds[CELL_TEXT] + kinds[CELL_DATE];
+}
+
+static bool is_of_numbers(const uint8_t *kinds)
+{
+    return numbers_in(kinds) >= MAX(1, NUMBERS_PER_STRAY * others_in(kinds));
+}
+
+/* Text above a column of numbers, and no number above one, nor a date above dates. A year above
+ * other numbers may be either. */
 static bool is_plain_header(const struct table *table, size_t row)
 {
-    uint8_t top[COLUMNS_JUDGED_MAX][CELL_KINDS] = {0}, below[COLUMNS_JUDGED_MAX][CELL_KINDS] = {0};
-    tally_kinds(table, row, top);
-    for (size_t index = row + 1; index < table->count; index++)
-        tally_kinds(table, index, below);
-
+    struct tally tops = tally_of(table, row, row + 1);
+    struct tally rest = tally_of(table, row + 1, table->count);
     bool plain = false;
     for (size_t column = 0; column < COLUMNS_JUDGED_MAX; column++) {
-        if (below[column][CELL_NUMBER] < MAX(1, NUMBERS_PER_STRAY * below[column][CELL_TEXT]))
-            continue;
-        if (top[column][CELL_NUMBER])
+        const uint8_t *top = tops.columns[column], *below = rest.columns[column];
+        if (top[CELL_DATE] && below[CELL_DATE] > below[CELL_TEXT] + numbers_in(below))
             return false;
-        plain = plain || top[column][CELL_TEXT];
+        if (!is_of_numbers(below))
+            continue;
+        if (top[CELL_NUMBER] || (top[CELL_YEAR] && below[CELL_YEAR]))
+            return false;
+        plain = plain || others_in(top);
     }
     return plain;
 }
 
 static bool has_number(const struct table *table, size_t row)
 {
-    for (struct bytes rest = table->rows[row].text, cell;
-         csv_next_cell(&table->layout, &rest, &cell);) {
-        if (kind_of(cell) == CELL_NUMBER)
+    struct tally tally = tally_of(table, row, row + 1);
+    for (size_t column = 0; column < COLUMNS_JUDGED_MAX; column++)
+        if (numbers_in(tally.columns[column]))
             return true;
-    }
+    return false;
+}
+
+/* Whether a field's number lies beyond the row, and stands in it as a name. */
+static bool names_column(const struct table *table, const struct row *row, int32_t number)
+{
+    char name[16];
+    snprintf(name, sizeof name, "%d", number);
+    for (struct bytes rest = row->text, cell;
+         (size_t)number > row->width && csv_next_cell(&table->layout, &rest, &cell);)
+        if (bytes_equal(csv_unquoted(cell), bytes_of(name)))
+            return true;
     return false;
 }
 
@@ -219,14 +206,39 @@ static size_t usual_extent(const struct table *table, size_t first)
     return usual;
 }
 
-/* "Sales, third quarter", "# made by a tool" or "Period:,2026". */
-static bool reads_as_note(const struct table *table, const struct row *row)
+static struct bytes first_cell(const struct table *table, const struct row *row)
 {
     struct bytes rest = row->text, first;
     csv_next_cell(&table->layout, &rest, &first);
-    first = unquoted(first);
+    return csv_unquoted(first);
+}
+
+/* "Sales, third quarter", "# made by a tool" or "Period:,2026". */
+static bool reads_as_note(const struct table *table, const struct row *row)
+{
+    struct bytes first = first_cell(table, row);
     return commas_are_text(table, row, false) ||
            (first.size > 0 && (first.data[0] == '#' || first.data[first.size - 1] == ':'));
+}
+
+/* A table that gains a column on the way starts with narrow rows, as titles do. But those have
+ * the header's first name, or several have numbers where the rows below have. */
+static bool starts_table(const struct table *table, size_t first, size_t header)
+{
+    struct bytes name = first_cell(table, &table->rows[first]);
+    if (name.size > 0 && bytes_equal(name, first_cell(table, &table->rows[header])))
+        return true;
+    if (table->rows[header].after_blank || reads_as_note(table, &table->rows[first]))
+        return false;
+    struct tally above = tally_of(table, first, header);
+    struct tally below = tally_of(table, header + 1, table->count);
+    for (size_t column = 0; column < COLUMNS_JUDGED_MAX; column++) {
+        int numbers = numbers_in(above.columns[column]);
+        if (numbers >= 2 && numbers > others_in(above.columns[column]) &&
+            is_of_numbers(below.columns[column]))
+            return true;
+    }
+    return false;
 }
 
 /* The first row under any titles: 0 also for a single column, whose rows all look like titles. */
@@ -246,7 +258,7 @@ static size_t first_table_row(const struct table *table)
     for (; full < limit && (rows[full].extent < extent || reads_as_note(table, &rows[full]));
          full++)
         all_short = all_short && 2 * rows[full].extent <= extent;
-    if (full > wide && full < limit &&
+    if (full > wide && full < limit && !starts_table(table, wide, full) &&
         (is_plain_header(table, full) ||
          ((all_short || rows[full].after_blank) && !has_number(table, full))))
         return full;
@@ -304,7 +316,8 @@ struct csv_shape csv_shape_find(struct bytes sample, const struct input_rules *r
         first = 0;
 
     /* Without a header, what looks like a title may well be a short row. */
-    bool has_header = rules->header == HEADER_PRESENT || is_plain_header(&table, first);
+    bool has_header = rules->header == HEADER_PRESENT || is_plain_header(&table, first) ||
+                      names_column(&table, &table.rows[first], rules->highest_field);
     if (!has_header && !stands_apart(&table, first))
         return (struct csv_shape){0};
     return (struct csv_shape){(size_t)(table.rows[first].text.data - sample.data), has_header};

@@ -8,6 +8,7 @@ sources += files(
   'boundary.c',
   'codec.c',
   'csv.c',
+  'csv_kind.c',
   'csv_shape.c',
   'file_set.c',
   'layout.c',

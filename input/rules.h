@@ -16,6 +16,7 @@ struct input_rules {
     int delimiter;        /* -d, as an unsigned char */
     int64_t skip_lines;   /* --skip-lines: dropped from the top of each file, in every format */
     enum header_rule header;
+    int32_t highest_field;  /* of those given by number, which may be a heading such as 2025 */
     bool lines_have_header; /* --header for files that are not read as CSV */
     bool skip_bad;
 
@@ -30,6 +31,5 @@ struct input_rules {
 /* Whether `name`, less any wrapper's suffix, ends in `extension` (".csv"), in any letter case. */
 bool name_has_extension(const char *name, const char *extension);
 
-/* Whether `name` ends in the suffix of a compressed file. Only the contents decide how it is read.
- */
+/* Whether `name` ends in the suffix of a compressed file. */
 bool name_is_compressed(const char *name);

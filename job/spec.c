@@ -5,7 +5,6 @@
 #include "base/pack.h"
 #include "base/units.h"
 #include "job/format/format.h"
-#include "job/number/decimal.h"
 #include "job/regex/pattern.h"
 #include "job/spec_fields.h"
 
@@ -324,6 +323,7 @@ static bool complete_format(struct job_spec *spec, struct error *error)
                                     spec->program.maps.count == 0 &&
                                     !first_field(spec, FIELD_NAMED);
     ARRAY_EACH (field, spec->fields) {
+        spec->input.highest_field = MAX(spec->input.highest_field, field->number);
         if (field->kind != FIELD_NAMED)
             continue;
         if (spec->format == FORMAT_LOG && !log_field_exists(field->name))
@@ -355,12 +355,6 @@ static bool complete_key(struct job_spec *spec, struct error *error)
     return true;
 }
 
-/* On the command line a point is understood even under --decimal-comma. */
-static bool is_number(const struct job_spec *spec, struct bytes value)
-{
-    return decimal_is_number(value, false) || decimal_is_number(value, spec->decimal_comma);
-}
-
 bool job_spec_complete(struct job_spec *spec, struct error *error)
 {
     if (!complete_format(spec, error) || !complete_key(spec, error))
@@ -370,9 +364,7 @@ bool job_spec_complete(struct job_spec *spec, struct error *error)
         (spec->key_columns == 0 || spec->top))
         return error_usage(error, "group needs something to compute: --count, --sum, --min, --max, "
                                   "--mean, --distinct, --median or --percentile");
-    ARRAY_EACH (filter, spec->filters)
-        filter->numeric = filter->numeric && is_number(spec, bytes_of(filter->value));
-    return program_spec_complete(&spec->program, error);
+    return spec_complete_filters(spec, error) && program_spec_complete(&spec->program, error);
 }
 
 bool job_spec_unpack(struct job_spec *spec, struct bytes settings, struct error *error)

@@ -1,5 +1,8 @@
 #include "job/spec_fields.h"
 
+#include <fnmatch.h>
+
+#include "job/number/decimal.h"
 #include "job/regex/pattern.h"
 
 static const char digits[] = "0123456789";
@@ -193,6 +196,34 @@ bool spec_add_condition(struct job_spec *spec, const char *condition, struct err
                            condition);
     filter.value = text_copy(value);
     return add_filter(spec, filter, error);
+}
+
+/* On the command line a point is understood even under --decimal-comma. */
+static bool is_number(const struct job_spec *spec, struct bytes value)
+{
+    return decimal_is_number(value, false) || decimal_is_number(value, spec->decimal_comma);
+}
+
+/* In byte order, 900 would be more than 1,000. */
+static bool orders_by_digits_and_commas(const struct filter_spec *filter)
+{
+    return filter->comparison != COMPARE_EQUAL && filter->comparison != COMPARE_UNEQUAL &&
+           fnmatch("?([+-])+([0-9]),+([0-9,.])", filter->value, FNM_EXTMATCH) == 0;
+}
+
+bool spec_complete_filters(struct job_spec *spec, struct error *error)
+{
+    ARRAY_EACH (filter, spec->filters) {
+        if (!filter->numeric)
+            continue;
+        filter->numeric = is_number(spec, bytes_of(filter->value));
+        if (!filter->numeric && orders_by_digits_and_commas(filter))
+            return error_usage(error,
+                               "--where: '%s' is no number; leave out marks between thousands, add "
+                               "--decimal-comma, or put it in quotes to compare by bytes",
+                               filter->value);
+    }
+    return true;
 }
 
 static bool is_percent(struct bytes text)

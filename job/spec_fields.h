@@ -16,3 +16,6 @@ bool spec_add_line_filter(struct job_spec *spec, enum comparison comparison, con
 /* `name` is the setting's: count, sum, min, max, mean, distinct, median or percentile. */
 bool spec_add_aggregate(struct job_spec *spec, const char *name, const char *value,
                         struct error *error);
+
+/* Decides which tests are numeric, once all settings are known. */
+bool spec_complete_filters(struct job_spec *spec, struct error *error);

@@ -100,6 +100,19 @@ expect_sales() {
     expect_failure 1 'file.csv, line 5:' group --sum v --split 1 file.csv
 }
 
+@test "a number beyond the last column finds the heading that it is" {
+    printf 'country,2024,2025\nJP,1.5,2.5\nFR,3.5,4.5\n' >file.csv
+    expect_output '7\n' group --sum 2025 file.csv
+    expect_output 'FR\t4.5\nJP\t2.5\n' group -f 1 --sum 2025 --split 1 file.csv
+}
+
+@test "rows above a second, wider header are not taken for titles" {
+    printf 'name,qty\nann,1\nbob,2\nname,qty,price\ncy,3,4\ndi,5,6\ned,7,8\n' >file.csv
+    expect_failure 1 "line 4: .*'qty'" group --sum qty file.csv
+    run --separate-stderr -0 zmr group --sum qty --grep-v '^name,' file.csv
+    [[ $output == 18 ]]
+}
+
 @test "the output of --map is CSV if --csv says so" {
     printf 'k,v\n"x\ny",1\n"x\ny",2\n' >file
     expect_output 'x\\ny\t3\n' group --map cat --csv -f k --sum v file

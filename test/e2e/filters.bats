@@ -94,6 +94,7 @@ kept() {
 
 @test "two tests in one --where are refused, not compared as text" {
     printf 'Tom and Jerry,2\n1 or a=b,3\n' >in
+    expect_failure 2 "'1,000' is no number" count -d , --where '2>1,000' in
     expect_failure 2 'more than one test' count -d , --where '2>1 AND 2<3' in
     expect_failure 2 'more than one test' count -d , --where '2=1||2=3' in
     expect_output '2\t1\n' count -d , -f 2 --where '1=Tom and Jerry' in

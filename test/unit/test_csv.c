@@ -151,6 +151,13 @@ UNIT_TEST(the_shape_gives_separator_and_header)
         {"Sales, Q3\nby city, net\n", "city;n\nOsaka;1,5\n", named, ';', true},
         {"Period:,2026\nUnit:,EUR\n", "city,n\nOsaka,1\n", named, ',', true},
         {"Account,12\n\n", "a,b,c\nx,y,z\nu,v,w\n", named, ',', true},
+        {"Account,12\nOwner,Ada\n", "city,n,m\nOsaka,1,2\n", named, ',', true},
+        {"", "name,n\nann,1\nname,n,price\ncy,3,4\ndi,5,6\n", named, ',', true},
+        {"", "Osaka,5\nLyon,7\nRome,TBD,late\nOslo,3,ok\nBern,4,ok\n", numbered, ',', false},
+        {"", "2026-01-01,login,ann\n2026-01-02,error,500\n", numbered, ',', false},
+        {"", "city,2026-01,2026-02\nOsaka,1,2\n", numbered, ',', true},
+        {"", "city,2024,total\nOsaka,1,2\n", numbered, ',', true},
+        {"", "Osaka,2024,oops\nLyon,2025,2\n", numbered, ',', false},
         {"\n\n", "city,n\nOsaka,1\n", named, ',', true},
     };
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
