@@ -5,6 +5,14 @@
 
 enum { VARINT_BYTES_MAX = 10 };
 
+static inline size_t varint_size(uint64_t number)
+{
+    size_t size = 1;
+    for (; number >= 0x80; number >>= 7)
+        size++;
+    return size;
+}
+
 static inline char *varint_write(char *at, uint64_t number)
 {
     for (; number >= 0x80; number >>= 7)

@@ -88,6 +88,22 @@ static inline size_t record_bytes(size_t key_size, size_t value_size)
     return sizeof(struct record) + ((MAX(key_size + value_size, 1) + 7) & ~(size_t)7);
 }
 
+/* For a walk over the records in the order in which they came, if none was replaced. */
+static inline const struct record *table_first(const struct table *table)
+{
+    return table_record(table, 1);
+}
+
+static inline const struct record *record_after(const struct record *record)
+{
+    return record + record_bytes(record->key_size, record->value_size) / sizeof *record;
+}
+
+static inline const struct record *table_end(const struct table *table)
+{
+    return table_record(table, (record_id)(table->arena_used / 8));
+}
+
 /* Forgets every record. */
 void table_clear(struct table *table);
 

@@ -25,7 +25,7 @@ static struct aggregate place(struct aggregates *aggregates, enum aggregate_kind
     struct aggregate placed = {.kind = kind};
     if (kind == AGGREGATE_COUNT)
         placed.count_offset = offset_of_slot(aggregates, SLOT_ROWS, 0);
-    if (kind == AGGREGATE_MEAN || kind == AGGREGATE_PERCENTILE)
+    if (kind == AGGREGATE_MEAN)
         placed.count_offset = offset_of_slot(aggregates, SLOT_VALUES, field);
     if (kind == AGGREGATE_MEAN || kind == AGGREGATE_SUM)
         placed.number_offset = offset_of_slot(aggregates, SLOT_SUM, field);

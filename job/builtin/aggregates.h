@@ -1,12 +1,12 @@
 /* What a group keeps for its aggregates. Those that need the same thing share it.
  *
  * Counts, sums and extremes are slots in a state of fixed size, where all zeroes is the start.
- * --distinct and percentiles need every value, so a job that has them puts the values into keys,
- * where sorting brings them to the reducer in order and nothing has to hold them all:
+ * --distinct and percentiles need every value. Texts go into keys, where sorting brings equal ones
+ * together. Numbers travel unsorted, since only two of them matter. The records of such a job are:
  *
- *   | closed key columns |                                 the state, which thus comes first
- *   | closed key columns | series, one byte | text |       nothing
- *   | closed key columns | series, one byte | number |     how often it occurs
+ *   | closed key columns |                               the state, which thus comes first
+ *   | closed key columns | series, one byte | text |     nothing
+ *   | closed key columns | series, one byte |            a block of numbers, as in bag.h
  */
 #pragma once
 

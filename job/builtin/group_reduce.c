@@ -1,15 +1,11 @@
 #include "job/builtin/aggregates.h"
+#include "job/builtin/bag.h"
 #include "job/builtin/group.h"
 #include "job/builtin/rows.h"
 #include "job/builtin/top.h"
 #include "job/number/decimal_order.h"
 #include "job/number/percentile.h"
 #include "runs/key.h"
-
-struct tally {
-    uint64_t count;     /* of numbers, or of distinct texts */
-    uint64_t next_rank; /* the numbers before it matter to no percentile */
-};
 
 struct group_reducer {
     const struct job_context *context;
@@ -21,8 +17,10 @@ struct group_reducer {
     bool open;
     struct buffer key;
     char *state;
-    struct tally tallies[AGGREGATES_MAX];          /* by series */
+    uint64_t distinct_texts[AGGREGATES_MAX];       /* by series */
     struct percentile percentiles[AGGREGATES_MAX]; /* by aggregate */
+    struct bag *bag;
+    size_t bag_series; /* whose numbers it has, if any */
 };
 
 static inline struct decimal result_of(struct group_reducer *reducer, size_t index)
@@ -36,7 +34,7 @@ static inline struct decimal result_of(struct group_reducer *reducer, size_t ind
         return decimal_state_mean(*state_number(reducer->state, aggregate->number_offset),
                                   *state_count(reducer->state, aggregate->count_offset), text);
     case AGGREGATE_DISTINCT:
-        return decimal_short((int64_t)reducer->tallies[aggregate->series].count, 0);
+        return decimal_short((int64_t)reducer->distinct_texts[aggregate->series], 0);
     case AGGREGATE_PERCENTILE:
         return decimal_state_value(reducer->percentiles[index].result, text);
     default:
@@ -97,61 +95,65 @@ static bool take_states(struct group_reducer *reducer, struct merged_batch batch
     return true;
 }
 
-/* Shows a number, which occurs `count` times, to the percentiles of its series. */
-static bool take_ranked(struct group_reducer *reducer, size_t series, struct bytes encoded,
-                        uint64_t count)
+static bool find_percentile(struct group_reducer *reducer, struct percentile *percentile,
+                            struct error *error)
 {
-    struct aggregates *aggregates = &reducer->aggregates;
-    struct tally *tally = &reducer->tallies[series];
-    struct decimal number;
-    if (!decimal_order_read(encoded, &number, &aggregates->text))
+    struct bytes codes[2];
+    percentile_begin(percentile, bag_count(reducer->bag));
+    if (!bag_select(reducer->bag, percentile->ranks, codes, error))
         return false;
-    tally->next_rank = UINT64_MAX;
-    for (size_t index = 0; index < aggregates->count; index++) {
-        const struct aggregate *aggregate = &aggregates->list[index];
-        if (aggregate->kind != AGGREGATE_PERCENTILE || aggregate->series != series)
-            continue;
-        struct percentile *percentile = &reducer->percentiles[index];
-        if (tally->count == 0)
-            percentile_begin(percentile, *state_count(reducer->state, aggregate->count_offset));
-        uint64_t end = tally->count + count;
-        percentile_take(percentile, &number, tally->count, end, &aggregates->heap);
-        tally->next_rank = MIN(tally->next_rank, percentile_next_rank(percentile, end));
+    for (size_t side = 0; side < 2; side++) {
+        struct decimal number;
+        if (!decimal_order_read(codes[side], &number, &reducer->aggregates.text))
+            return malformed(error);
+        percentile_take(percentile, side, &number, &reducer->aggregates.heap);
     }
     return true;
 }
 
-/* `rest` is what follows the group's key. False if the record is malformed. */
+/* Finds the percentiles of the series whose numbers have all come. */
+static bool empty_bag(struct group_reducer *reducer, struct error *error)
+{
+    if (bag_count(reducer->bag) == 0)
+        return true;
+    for (size_t index = 0; index < reducer->aggregates.count; index++) {
+        const struct aggregate *aggregate = &reducer->aggregates.list[index];
+        if (aggregate->kind == AGGREGATE_PERCENTILE && aggregate->series == reducer->bag_series &&
+            !find_percentile(reducer, &reducer->percentiles[index], error))
+            return false;
+    }
+    bag_clear(reducer->bag);
+    return true;
+}
+
+/* `rest` is what follows the group's key. */
 static inline bool take_member(struct group_reducer *reducer, struct bytes rest,
-                               const struct merged_record *record)
+                               const struct merged_record *record, struct error *error)
 {
     if (rest.size == 0)
-        return aggregates_merge(&reducer->aggregates, reducer->state, record->value);
+        return aggregates_merge(&reducer->aggregates, reducer->state, record->value) ||
+               malformed(error);
     size_t series = (uint8_t)rest.data[0];
     if (series >= reducer->aggregates.series_count)
-        return false;
-    struct tally *tally = &reducer->tallies[series];
+        return malformed(error);
     if (!reducer->aggregates.series[series].numeric) {
-        tally->count += !record->same_key & (rest.size > 1);
+        reducer->distinct_texts[series] += !record->same_key & (rest.size > 1);
         return true;
     }
-    struct unpacker from = {.rest = record->value};
-    uint64_t count = unpack_number(&from);
-    if (tally->count + count > tally->next_rank &&
-        !take_ranked(reducer, series, bytes_after(rest, 1), count))
+    if (series != reducer->bag_series && !empty_bag(reducer, error))
         return false;
-    tally->count += count;
-    return !from.failed;
+    reducer->bag_series = series;
+    return bag_add(reducer->bag, record->value, error);
 }
 
 static bool next_group_with_series(struct group_reducer *reducer, struct bytes key,
                                    struct error *error)
 {
     size_t size = key_closed_size(key, reducer->context->spec->key_columns);
-    if (!next_group(reducer, (struct bytes){key.data, size}, error))
+    if (!empty_bag(reducer, error) || !next_group(reducer, (struct bytes){key.data, size}, error))
         return false;
     for (size_t index = 0; index < reducer->aggregates.count; index++) {
-        reducer->tallies[index] = (struct tally){0};
+        reducer->distinct_texts[index] = 0;
         reducer->percentiles[index].result = (struct decimal_state){0};
     }
     return true;
@@ -167,8 +169,8 @@ static bool take_series(struct group_reducer *reducer, struct merged_batch batch
                           shared_prefix(key.data, group->data, group->size) == group->size;
         if (!same_group && !next_group_with_series(reducer, key, error))
             return false;
-        if (!take_member(reducer, bytes_after(key, group->size), &batch.records[at]))
-            return malformed(error);
+        if (!take_member(reducer, bytes_after(key, group->size), &batch.records[at], error))
+            return false;
     }
     return true;
 }
@@ -186,17 +188,27 @@ static bool reduce_merged(struct group_reducer *reducer, struct merge *merge, st
     } while (batch.count > 0);
 
     /* Totals have their row even where there was no record. */
-    if ((reducer->open || context->spec->key_columns == 0) && !write_row(reducer, error))
+    if ((reducer->open || context->spec->key_columns == 0) &&
+        (!empty_bag(reducer, error) || !write_row(reducer, error)))
         return false;
     return context->spec->top ? top_drain(&reducer->top, error) : run_end(context->output, error);
+}
+
+static bool has_percentile(const struct job_spec *spec)
+{
+    ARRAY_EACH (aggregate, spec->aggregates)
+        if (aggregate->kind == AGGREGATE_PERCENTILE)
+            return true;
+    return false;
 }
 
 bool group_reduce(const struct job_context *context, const struct stored_run *runs, size_t count,
                   struct error *error)
 {
     size_t top_memory = context->spec->top ? context->memory / 2 : 0;
-    struct merge *merge = merge_create(runs, count, context->memory - top_memory, context->folder,
-                                       context->watch, error);
+    size_t bag_memory = has_percentile(context->spec) ? (context->memory - top_memory) / 2 : 0;
+    struct merge *merge = merge_create(runs, count, context->memory - top_memory - bag_memory,
+                                       context->folder, context->watch, error);
     if (!merge)
         return false;
     struct group_reducer *reducer = NEW(struct group_reducer);
@@ -204,6 +216,7 @@ bool group_reduce(const struct job_context *context, const struct stored_run *ru
     aggregates_init(&reducer->aggregates, context->spec);
     rows_init(&reducer->rows, context, reducer->aggregates.series_count > 0);
     top_init(&reducer->top, context, top_memory);
+    reducer->bag = bag_create(bag_memory, context->folder, context->watch);
     reducer->state = allocate(reducer->aggregates.state_size + PADDING_BYTES, 1);
     for (size_t index = 0; index < reducer->aggregates.count; index++)
         if (reducer->aggregates.list[index].kind == AGGREGATE_PERCENTILE)
@@ -214,6 +227,7 @@ bool group_reduce(const struct job_context *context, const struct stored_run *ru
 
     free(reducer->state);
     buffer_finish(&reducer->key);
+    bag_destroy(reducer->bag);
     top_finish(&reducer->top);
     rows_finish(&reducer->rows);
     aggregates_finish(&reducer->aggregates);

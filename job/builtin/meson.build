@@ -1,5 +1,6 @@
 sources += files(
   'aggregates.c',
+  'bag.c',
   'cells.c',
   'filter.c',
   'group.c',
@@ -12,6 +13,7 @@ sources += files(
   'preview_fields.c',
   'records.c',
   'rows.c',
+  'series_map.c',
   'sort.c',
   'top.c',
 )

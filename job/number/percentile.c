@@ -17,23 +17,14 @@ void percentile_begin(struct percentile *percentile, uint64_t count)
     uint64_t rank = (uint64_t)(position / one), beyond = (uint64_t)position - rank * one;
     percentile->ranks[0] = rank;
     percentile->weights[0] = one - beyond;
-    percentile->ranks[1] = beyond ? rank + 1 : UINT64_MAX;
+    percentile->ranks[1] = rank + (beyond > 0);
     percentile->weights[1] = beyond;
 }
 
-uint64_t percentile_next_rank(const struct percentile *percentile, uint64_t rank)
+void percentile_take(struct percentile *percentile, size_t side, const struct decimal *number,
+                     struct decimal_heap *heap)
 {
-    for (size_t side = 0; side < 2; side++)
-        if (percentile->ranks[side] >= rank)
-            return percentile->ranks[side];
-    return UINT64_MAX;
-}
-
-void percentile_take(struct percentile *percentile, const struct decimal *number, uint64_t begin,
-                     uint64_t end, struct decimal_heap *heap)
-{
-    for (size_t side = 0; side < 2; side++)
-        if (percentile->ranks[side] >= begin && percentile->ranks[side] < end)
-            decimal_add_weighted(&percentile->result, number, percentile->weights[side],
-                                 -(int32_t)percentile->places, heap);
+    if (percentile->weights[side] > 0)
+        decimal_add_weighted(&percentile->result, number, percentile->weights[side],
+                             -(int32_t)percentile->places, heap);
 }

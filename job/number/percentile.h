@@ -1,5 +1,4 @@
-/* A percentile of numbers that stream by in order, interpolated exactly between the two that lie
- * around the rank (count - 1) * P / 100. */
+/* A percentile, interpolated exactly between the two numbers around rank (count - 1) * P / 100. */
 #pragma once
 
 #include "job/number/decimal_state.h"
@@ -15,12 +14,9 @@ struct percentile {
 /* `percent` is as in struct aggregate_spec, and has at most 16 decimals. */
 void percentile_init(struct percentile *percentile, const char *percent);
 
-/* Starts on `count` numbers. */
+/* Sets the ranks, which are equal or neighbours, for `count` numbers. */
 void percentile_begin(struct percentile *percentile, uint64_t count);
 
-/* The first rank from `rank` on whose number matters; UINT64_MAX if there is none. */
-uint64_t percentile_next_rank(const struct percentile *percentile, uint64_t rank);
-
-/* `number` has the ranks from `begin` up to `end`. */
-void percentile_take(struct percentile *percentile, const struct decimal *number, uint64_t begin,
-                     uint64_t end, struct decimal_heap *heap);
+/* `number` is the one at ranks[side]. */
+void percentile_take(struct percentile *percentile, size_t side, const struct decimal *number,
+                     struct decimal_heap *heap);

@@ -89,6 +89,21 @@ reference() {
         group -f 1 --distinct 2 --median 2 --percentile 99:2 -m 1 -r 1 --memory 96M in
 }
 
+@test "percentiles hold among numbers that differ only in late digits, repeat, or span all sizes" {
+    awk 'BEGIN {
+        for (i = 1; i <= 30000; i++) {
+            n = (i * 7919) % 30011
+            printf ";late;1.%040d%05d\n", 0, n
+            printf ";few;%d\n", n % 3
+            printf ";wide;%s%de%d\n", n % 2 ? "-" : "", n % 97, n % 41 - 20
+            printf ";pair%d;%d\n", i % 15000, n
+        }
+        print ";none;NA"
+    }' >in
+    reference group 1 p0 p25 p50 p99.99 p100 <in >expected
+    zmr group -d ';' -f 2 --percentile={0,25,50,99.99,100}:3 -m 2 -r 2 --split 300K in | cmp - expected
+}
+
 @test "every word of a line can bring the same long value" {
     printf '%s;%0100000d\n' "$(seq 100 199 | xargs)" 1 "$(seq 100 199 | xargs)" 2 >in
     zmr group -d ';' -f 1 -w --distinct 2 --median 2 in | cmp - <(seq -f $'%g\t2\t1.5' 100 199)
