@@ -96,6 +96,7 @@ static inline const struct record *table_first(const struct table *table)
 
 static inline const struct record *record_after(const struct record *record)
 {
+    __builtin_prefetch((const char *)record + 2048);
     return record + record_bytes(record->key_size, record->value_size) / sizeof *record;
 }
 

@@ -98,9 +98,16 @@ static void gather_items(struct series_mapper *mapper)
             place->end = given;
             given += place->size;
         }
+        __builtin_prefetch(items + place->end + 64, 1);
         place->end = (uint32_t)(bag_item_write(items + place->end, item) - items);
     }
     table_clear(&mapper->counts);
+}
+
+static inline struct bytes items_of(const struct series_mapper *mapper, const struct record *record)
+{
+    const struct place *place = (const struct place *)record->value;
+    return (struct bytes){mapper->items.data + place->end - place->size, place->size};
 }
 
 static struct bytes take_block(struct bytes *items)
@@ -120,9 +127,10 @@ static bool write_blocks(void *opaque, struct record *const *records, size_t cou
                          struct error *error)
 {
     struct series_mapper *mapper = opaque;
+    for (size_t index = 0; index < count; index++)
+        __builtin_prefetch(items_of(mapper, records[index]).data);
     for (size_t index = 0; index < count; index++) {
-        const struct place *place = (const struct place *)records[index]->value;
-        struct bytes items = {mapper->items.data + place->end - place->size, place->size};
+        struct bytes items = items_of(mapper, records[index]);
         do {
             if (!run_write(mapper->context->output, record_key(records[index]), take_block(&items),
                            error))
