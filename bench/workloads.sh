@@ -68,7 +68,8 @@ workload stdin 1 medium.log 'zmr_piped count -f 7' \
     'duckdb_piped "SELECT url, count(*) FROM $(log /dev/stdin) GROUP BY 1 ORDER BY 1"'
 workload many-files 1 files/ 'zmr count -f 9' "$by_status_in_folder" 'polars count " " 9'
 workload small 1 small.log 'zmr count -f 7' "$by_url" 'polars count " " 7'
+# DuckDB gets twice the memory, since within 256 MiB it does not always finish.
 workload spill 1 ids.txt 'zmr group -f 1 --sum 2 --memory 256M' \
-    'duckdb "$(sums)" "SET memory_limit = \"256MiB\";"'
+    'duckdb "$(sums)" "SET memory_limit = \"512MiB\";"'
 workload sort-spill 1 ids.txt 'zmr sort --memory 256M' \
-    "${sort_lines[0]}"' "SET memory_limit = \"256MiB\";"'
+    "${sort_lines[0]}"' "SET memory_limit = \"512MiB\";"'
