@@ -1,6 +1,7 @@
 #include "base/cleanup.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -15,10 +16,12 @@ struct duty {
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static ARRAY(struct duty) duties;
 static sigset_t ending_signals;
+static sem_t settled; /* the signal thread has finished starting */
 
 static void *await_signal(void *unused)
 {
     int number;
+    sem_post(&settled);
     sigwait(&ending_signals, &number);
     cleanup_run();
     pthread_sigmask(SIG_UNBLOCK, &ending_signals, NULL);
@@ -42,10 +45,28 @@ void cleanup_catch_signals(void)
 
     pthread_t thread;
     pthread_sigmask(SIG_BLOCK, &ending_signals, NULL);
-    if (pthread_create(&thread, NULL, await_signal, NULL) == 0)
+    sem_init(&settled, 0, 0);
+    if (pthread_create(&thread, NULL, await_signal, NULL) == 0) {
         pthread_detach(thread);
-    else
+    } else {
         pthread_sigmask(SIG_UNBLOCK, &ending_signals, NULL);
+        sem_post(&settled);
+    }
+}
+
+pid_t cleanup_fork(void)
+{
+    /* A thread may hold locks while it starts, and the child would never get those. */
+    while (sem_wait(&settled) != 0)
+        continue;
+    sem_post(&settled);
+    pid_t pid = fork();
+    if (pid == 0) {
+        lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+        duties.count = 0;
+        cleanup_catch_signals();
+    }
+    return pid;
 }
 
 void cleanup_add(cleanup_action *action, void *subject)

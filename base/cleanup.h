@@ -1,6 +1,8 @@
 /* What must be undone however the process ends: by return, by Ctrl-C or for want of memory. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/error.h"
 
 typedef void cleanup_action(void *subject);
@@ -8,6 +10,9 @@ typedef void cleanup_action(void *subject);
 /* Ignores SIGPIPE and SIGXFSZ. Hands SIGINT, SIGTERM, SIGHUP and SIGQUIT to a thread that cleans
  * up and then dies of the signal. Call it before any other thread starts. */
 void cleanup_catch_signals(void);
+
+/* fork(), for a process with no thread but that one. The child starts anew, with no actions. */
+pid_t cleanup_fork(void);
 
 void cleanup_add(cleanup_action *action, void *subject);
 

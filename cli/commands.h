@@ -18,6 +18,7 @@ int job_main(struct job_options *options);
 int bench_main(const struct arguments *arguments);
 
 /* `zmr mapper --supervised`: a worker that reads its struct worker_config from stdin. */
+#define WORKER_FLAG "--supervised"
 int worker_main(void);
 
 /* `zmr mapper --join HOST:PORT`: keeps workers of that role going, for one job after another. */

@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/random.h"
+#include "cli/commands.h"
 #include "cli/launch/self.h"
 
 enum { TURN_MS = 100, RESTART_INTERVAL_MS = 20 };
@@ -44,7 +45,7 @@ static struct worker_config config_of(const struct crew *crew, const struct seat
     return config;
 }
 
-static bool fill(const struct crew *crew, struct seat *seat, struct error *error)
+static bool start_anew(enum role role, struct recruit *recruit, struct error *error)
 {
     int ends[2];
     if (!pipe_create(ends, error))
@@ -55,16 +56,23 @@ static bool fill(const struct crew *crew, struct seat *seat, struct error *error
         .errors = STDERR_FILENO,
         .own_group = true,
     };
-    pid_t pid = self_start(role_name(seat->role), "--supervised", process, error);
+    *recruit = (struct recruit){self_start(role_name(role), WORKER_FLAG, process, error), ends[1]};
     close(ends[0]);
-    if (pid < 0) {
+    if (recruit->pid < 0)
         close(ends[1]);
+    return recruit->pid >= 0;
+}
+
+static bool fill(const struct crew *crew, struct seat *seat, struct error *error)
+{
+    struct recruit recruit;
+    if (!recruits_take(crew->plan.recruits, seat->role, &recruit) &&
+        !start_anew(seat->role, &recruit, error))
         return false;
-    }
     struct worker_config config = config_of(crew, seat);
-    write_all(ends[1], (struct bytes){(const char *)&config, sizeof config});
-    seat->pid = pid;
-    seat->lifeline = ends[1];
+    write_all(recruit.lifeline, (struct bytes){(const char *)&config, sizeof config});
+    seat->pid = recruit.pid;
+    seat->lifeline = recruit.lifeline;
     return true;
 }
 

@@ -1,13 +1,15 @@
 /* The worker processes of one host: how many, and a thread that keeps each seat filled. */
 #pragma once
 
+#include "cli/recruits.h"
 #include "cli/usage/options.h"
 #include "proto/worker_config.h"
 
 struct crew_plan {
     struct worker_config config; /* all but the role and the seat */
     unsigned counts[ROLES];
-    int64_t timeout_ms; /* a worker that is stopped for longer is replaced; 0 for never */
+    struct recruits *recruits; /* take the seats first; may be NULL */
+    int64_t timeout_ms;        /* a worker that is stopped for longer is replaced; 0 for never */
 
     /* Called once, on the crew's thread, if a seat cannot be filled. The failure is an ERROR_LINK
      * if it was a replacement that gave up, as it does when the host is cut off. */

@@ -23,6 +23,7 @@ struct job {
     struct sites sites;
     uint64_t local_bytes; /* of input */
     struct crew_plan local;
+    struct recruits recruits;
     char *folder;
     struct buffer bundle; /* a packed piece */
     struct output *output;
@@ -105,8 +106,11 @@ static bool plan_local_crew(struct job *job, struct error *error)
 static bool prepare(struct job *job, struct error *error)
 {
     const struct job_options *options = job->options;
-    return sites_init(&job->sites, options, error) && plan_network(job, error) &&
-           plan_local_crew(job, error) && (job->output = output_create(&options->output, error)) &&
+    if (!sites_init(&job->sites, options, error) || !plan_network(job, error) ||
+        !plan_local_crew(job, error))
+        return false;
+    recruits_fork(&job->recruits, job->local.counts, options->words);
+    return (job->output = output_create(&options->output, error)) &&
            (job->monitor = monitor_create(options, error)) && make_folder(job, error) &&
            pack_bundle(job, error);
 }
@@ -133,6 +137,7 @@ static bool start_workers(struct job *job, struct error *error)
     config->coordinator.port = coordinator_port(job->coordinator);
     snprintf(config->folder, sizeof config->folder, "%s", job->folder);
     job->local.timeout_ms = job->options->worker_timeout_ms;
+    job->local.recruits = &job->recruits;
     job->local.fail = fail_intake;
     job->local.context = job->intake;
     struct launch_plan hosts = {
@@ -218,6 +223,7 @@ static void finish(struct job *job)
 {
     coordinator_destroy(job->coordinator);
     crew_destroy(job->crew);
+    cleanup_now(&job->recruits);
     launch_destroy(job->launch);
     cleanup_now(&job->janitor);
     if (job->intake)

@@ -145,7 +145,7 @@ int main(int argc, char **argv)
         buffer_finish(&text);
         return EXIT_USAGE;
     }
-    if ((is(argv[1], "mapper") || is(argv[1], "reducer")) && is(argv[2], "--supervised"))
+    if ((is(argv[1], "mapper") || is(argv[1], "reducer")) && is(argv[2], WORKER_FLAG))
         return worker_main();
     if (is(argv[1], "host"))
         return host_main(argv[2]);

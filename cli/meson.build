@@ -7,6 +7,7 @@ cli_sources = files(
   'job.c',
   'main.c',
   'preview.c',
+  'recruits.c',
   'worker.c',
 )
 subdir('bench')
