@@ -2,6 +2,8 @@
  * smaller pile. Once the two ranks part, they are one bucket's last and another's first. */
 #include "job/builtin/bag.h"
 
+#include <assert.h>
+
 #include "base/random.h"
 #include "runs/sort.h"
 #include "runs/store.h"
@@ -201,6 +203,7 @@ SPECIALISED bool walk(struct bag *bag, const struct pile *pile, enum pass pass, 
 static bool count_buckets(struct bag *bag, const struct pile *pile, struct sieve *sieve,
                           struct error *error)
 {
+    assert(pile->items > 0);
     unsigned bits = CLAMP(bits_for(pile->items), 2, BUCKET_BITS_MAX);
     unsigned range_bits = bits_for(pile->most - pile->least);
     *sieve = (struct sieve){pile->least, MAX(range_bits, bits) - bits, .by_pivot = range_bits == 0};

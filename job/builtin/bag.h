@@ -46,6 +46,6 @@ bool bag_add(struct bag *bag, struct bytes block, struct error *error);
 
 uint64_t bag_count(const struct bag *bag);
 
-/* The ranks count from 0, and are equal or neighbours. The codes last until the next call. */
+/* The ranks are below the count, and equal or neighbours. The codes last until the next call. */
 bool bag_select(struct bag *bag, const uint64_t ranks[2], struct bytes codes[2],
                 struct error *error);
