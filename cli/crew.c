@@ -174,10 +174,13 @@ struct crew *crew_start(const struct crew_plan *plan, struct error *error)
     for (enum role role = ROLES; role-- > 0;)
         for (unsigned i = 0; i < plan->counts[role]; i++)
             ARRAY_PUSH(crew->seats, (struct seat){.role = role, .id = random_id(), .lifeline = -1});
-    if (thread_start(&crew->thread, supervise, crew, error)) {
+    cleanup_defer();
+    bool started = thread_start(&crew->thread, supervise, crew, error);
+    if (started)
         cleanup_add(await_departure, crew);
+    cleanup_allow();
+    if (started)
         return crew;
-    }
     crew_destroy(crew);
     return NULL;
 }

@@ -154,6 +154,20 @@ survives_loss_of() {
     [[ $(ls -A) == $'feed\nlog\nout\nrows' && ! -s out ]]
 }
 
+@test "a signal while the workers are starting leaves nothing, and says nothing" {
+    mkfifo feed
+    exec {FEED}<>feed
+    for _ in {1..40}; do
+        "$ZMR" count -m 8 -r 4 <feed 2>log 3>&- &
+        JOB=$!
+        until compgen -G "$TMPDIR/*" >/dev/null; do kill -0 "$JOB"; done
+        kill -TERM "$JOB"
+        job_ends_with 143
+        nothing_left
+        [[ ! -s log ]]
+    done
+}
+
 @test "SIGTERM to the coordinator alone leaves nothing either" {
     hold_job count -m 2 -r 2 -o result/
     kill -TERM "$JOB"
