@@ -40,6 +40,13 @@ hold_job() {
     wait_until tasks_were_run
 }
 
+# start_endless_job JOB...: reads the pipe `feed`. Returns as soon as the job has made its folder.
+start_endless_job() {
+    "$ZMR" "$@" <>feed 2>log 3>&- &
+    JOB=$!
+    until compgen -G "$TMPDIR/*" >/dev/null; do kill -0 "$JOB"; done
+}
+
 tasks_were_run() {
     (($(grep -c 'task.*done' log) >= 20))
 }

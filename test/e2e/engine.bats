@@ -156,11 +156,8 @@ survives_loss_of() {
 
 @test "a signal while the workers are starting leaves nothing, and says nothing" {
     mkfifo feed
-    exec {FEED}<>feed
     for _ in {1..40}; do
-        "$ZMR" count -m 8 -r 4 <feed 2>log 3>&- &
-        JOB=$!
-        until compgen -G "$TMPDIR/*" >/dev/null; do kill -0 "$JOB"; done
+        start_endless_job count -m 8 -r 4
         kill -TERM "$JOB"
         job_ends_with 143
         nothing_left
