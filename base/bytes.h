@@ -86,6 +86,12 @@ static inline uint64_t load_be64(const void *at)
     return __builtin_bswap64(load_le64(at));
 }
 
+/* The first `width` (below 8) bytes of a padded span, as a number that orders as they do. */
+static inline uint64_t head_of(struct bytes span, size_t width)
+{
+    return load_be64(span.data) & ~(UINT64_MAX >> (8 * at_most(span.size, width)));
+}
+
 /* memcpy without the call for short spans. Both sides are padded; the target's pad is spoilt. */
 static inline char *copy_padded(char *target, struct bytes source)
 {

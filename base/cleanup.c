@@ -1,12 +1,12 @@
 #include "base/cleanup.h"
 
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/process.h"
 
 struct duty {
     cleanup_action *action;
@@ -57,8 +57,7 @@ void cleanup_catch_signals(void)
 pid_t cleanup_fork(void)
 {
     /* A thread may hold locks while it starts, and the child would never get those. */
-    while (sem_wait(&settled) != 0)
-        continue;
+    semaphore_take(&settled);
     sem_post(&settled);
     pid_t pid = fork();
     if (pid == 0) {

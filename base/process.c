@@ -97,3 +97,9 @@ bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument, stru
     int failure = pthread_create(thread, NULL, body, argument);
     return failure == 0 || error_set(error, "cannot start a thread: %s", strerror(failure));
 }
+
+void semaphore_take(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0)
+        continue;
+}

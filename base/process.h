@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -32,3 +33,6 @@ void process_describe_status(struct buffer *out, int status);
 bool pipe_create(int ends[2], struct error *error);
 
 bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument, struct error *error);
+
+/* sem_wait(), whatever signals come. */
+void semaphore_take(sem_t *semaphore);

@@ -1,5 +1,5 @@
 /* A job's first workers on this machine. They are forked, since loading the program and its
- * libraries anew is most of the cost of a start. Like any worker, each waits for its config. */
+ * libraries anew is a third of the cost of a start. Like any worker, each waits for its config. */
 #pragma once
 
 #include <sys/types.h>

@@ -23,7 +23,7 @@ static inline uint64_t code_at(struct bytes key, size_t shared)
     if (UNLIKELY(word >= CODE_WORDS_MAX)) /* all such codes tie */
         return (uint64_t)1 << CODE_PLACE_SHIFT;
     size_t size = at_most(key.size - start, CODE_WORD_BYTES);
-    uint64_t value = load_be64(key.data + start) & ~(UINT64_MAX >> (8 * size));
+    uint64_t value = head_of(bytes_after(key, start), CODE_WORD_BYTES);
     return (uint64_t)(CODE_WORDS_MAX + 1 - word) << CODE_PLACE_SHIFT | value >> 13 | size;
 }
 

@@ -136,11 +136,6 @@ static size_t common_prefix(const struct sorter *sorter, const struct group *gro
 }
 
 /* The first `width` bytes from the top down, zero past the key's end. */
-static inline uint64_t head_of(struct bytes key, size_t width)
-{
-    return load_be64(key.data) & ~(UINT64_MAX >> (8 * at_most(key.size, width)));
-}
-
 /* Sorts the coded items, and lines up each run of equal codes for a later round. */
 static void sort_coded(struct sorter *sorter, struct group group, unsigned low_bits, size_t width)
 {

@@ -1,7 +1,5 @@
 #include "cli/output/write_behind.h"
 
-#include <semaphore.h>
-
 #include "base/process.h"
 
 enum { CHUNKS = 4 };
@@ -17,17 +15,11 @@ struct write_behind {
     struct error failure;
 };
 
-static void take(sem_t *semaphore)
-{
-    while (sem_wait(semaphore) != 0)
-        continue;
-}
-
 static void *write_chunks(void *opaque)
 {
     struct write_behind *writer = opaque;
     for (size_t next = 0;; next++) {
-        take(&writer->filled);
+        semaphore_take(&writer->filled);
         struct bytes chunk = buffer_bytes(&writer->chunks[next % CHUNKS]);
         if (!writer->failed && !output_write(writer->output, chunk, &writer->failure))
             writer->failed = true;
@@ -48,7 +40,7 @@ struct write_behind *write_behind_create(struct output *output)
 
 static void swap_in(struct write_behind *writer, struct buffer *chunk)
 {
-    take(&writer->vacant);
+    semaphore_take(&writer->vacant);
     struct buffer *slot = &writer->chunks[writer->sent++ % CHUNKS], spent = *slot;
     *slot = *chunk;
     *chunk = spent;

@@ -9,6 +9,7 @@
 #include "runs/store.h"
 
 enum { BUCKET_BITS_MAX = 11, CHUNK_OF_ITEMS_BYTES = 64 * 1024 };
+enum { HEAD_BYTES = 7 }; /* of a code: enough to order all but very long numbers */
 enum { BELOW_PIVOT, AT_PIVOT, ABOVE_PIVOT };
 
 struct pile {
@@ -54,19 +55,12 @@ static void pile_finish(struct pile *pile)
     buffer_finish(&pile->newest);
 }
 
-/* The first eight bytes, which order all but very long numbers. */
-static inline uint64_t head_of(struct bytes code)
-{
-    size_t size = at_most(code.size, sizeof(uint64_t));
-    return load_be64(code.data) & ~(UINT64_MAX >> 4 * size >> 4 * size);
-}
-
 static inline void pile_note(struct pile *pile, struct bag_item item)
 {
     pile->items++;
     pile->count += item.count;
-    pile->least = MIN(pile->least, head_of(item.code));
-    pile->most = MAX(pile->most, head_of(item.code));
+    pile->least = MIN(pile->least, head_of(item.code, HEAD_BYTES));
+    pile->most = MAX(pile->most, head_of(item.code, HEAD_BYTES));
 }
 
 static bool pile_settle(struct pile *pile, struct error *error)
@@ -144,7 +138,7 @@ static bool read_chunk(struct bag *bag, const struct pile *pile, uint64_t *offse
 static inline size_t bucket_of(const struct bag *bag, struct sieve sieve, struct bytes code)
 {
     if (LIKELY(!sieve.by_pivot))
-        return (head_of(code) - sieve.least) >> sieve.shift;
+        return (head_of(code, HEAD_BYTES) - sieve.least) >> sieve.shift;
     int order = bytes_compare(code, buffer_bytes(&bag->pivot));
     return order < 0 ? BELOW_PIVOT : order == 0 ? AT_PIVOT : ABOVE_PIVOT;
 }

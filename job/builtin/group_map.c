@@ -83,7 +83,7 @@ static bool take_keys(void *context, const struct key_batch *keys, struct error 
     struct key_batch good = {0, mapper->good_keys, mapper->good_rows};
     if (UNLIKELY(mapper->numbers.any_bad)) {
         for (size_t at = 0; at < keys->count; at++) {
-            uint16_t row = keys->rows ? keys->rows[at] : (uint16_t)at;
+            uint16_t row = key_row(keys, at);
             bool usable;
             if (!numbers_check(&mapper->numbers, row, &usable, mapper->failure))
                 return false;

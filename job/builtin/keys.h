@@ -10,6 +10,11 @@ struct key_batch {
     const uint16_t *rows; /* each key's record in the batch; NULL if keys and records pair up */
 };
 
+static inline uint16_t key_row(const struct key_batch *keys, size_t at)
+{
+    return keys->rows ? keys->rows[at] : (uint16_t)at;
+}
+
 struct keys_output {
     void *context;
     bool (*take)(void *context, const struct key_batch *keys, struct error *error);

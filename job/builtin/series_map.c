@@ -160,8 +160,7 @@ bool series_mapper_flush(struct series_mapper *mapper, struct error *error)
     return drain(mapper, &mapper->texts, error) && drain(mapper, &mapper->places, error);
 }
 
-/* Keys may stop short of a whole batch, since every word of a line can bring the same long value.
- */
+/* Keys may stop short of a batch, since every word of a line can bring the same long value. */
 static inline bool has_room_for_keys(const struct series_mapper *mapper)
 {
     return mapper->key_text.size < MIB;
@@ -183,11 +182,6 @@ static size_t find_keys(struct series_mapper *mapper, struct table *table, uint3
     return count;
 }
 
-static inline size_t row_of(const struct key_batch *groups, size_t at)
-{
-    return groups->rows ? groups->rows[at] : at;
-}
-
 /* Makes keys of the groups from `first` on, the series and any `texts`. */
 static void join_keys(struct series_mapper *mapper, const struct key_batch *groups, size_t first,
                       size_t series, const struct bytes *texts)
@@ -197,7 +191,7 @@ static void join_keys(struct series_mapper *mapper, const struct key_batch *grou
         buffer_append_padded(&mapper->key_text, groups->keys[at]);
         buffer_append_byte(&mapper->key_text, (char)series);
         if (texts)
-            buffer_append_padded(&mapper->key_text, texts[row_of(groups, at)]);
+            buffer_append_padded(&mapper->key_text, texts[key_row(groups, at)]);
         end_key(mapper, start);
     }
 }
@@ -220,7 +214,7 @@ static bool add_numbers(struct series_mapper *mapper, const struct key_batch *gr
     join_keys(mapper, groups, *next, series, NULL);
     size_t placed = find_keys(mapper, &mapper->places, sizeof(struct place));
     for (size_t at = 0; at < placed && has_room_for_keys(mapper); at++) {
-        struct decimal number = decimal_column_at(column, row_of(groups, (*next)++));
+        struct decimal number = decimal_column_at(column, key_row(groups, (*next)++));
         if (!decimal_has_value(number.kind))
             continue;
         size_t start = mapper->key_text.size;
